@@ -1,0 +1,1 @@
+//! Scores model output with code that nobody has to trust.

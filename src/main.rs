@@ -1,0 +1,3 @@
+//! The `gradebox` command.
+
+fn main() {}
