@@ -1,0 +1,75 @@
+//! Keeps the calls in flight within this machine's memory and the engine's pools, by making them wait.
+//!
+//! Every call takes a *seat*. One that outgrows [`LIGHT_BYTES`] also takes *room* for all that its limits
+//! allow, and one that outgrows [`LIGHT_CHILDREN`] takes room and then a *crowd* permit. Each is taken once
+//! and in that order, so waits cannot form a cycle, and no score depends on what else is running.
+
+use std::num::NonZero;
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+/// What a call may hold beyond its snapshots without taking room.
+pub(super) const LIGHT_BYTES: usize = 64 << 20;
+pub(super) const LIGHT_CHILDREN: usize = 2;
+/// The most child processes that one call may have at once.
+pub(super) const MOST_CHILDREN: usize = 32;
+const CROWDS: usize = 2;
+/// For building snapshots, which takes no seat.
+const SPARE: usize = 16;
+
+pub(super) type Permit = Option<OwnedSemaphorePermit>;
+
+pub(super) struct Admission {
+    seats: Arc<Semaphore>,
+    seat_count: usize,
+    room: Arc<Semaphore>,
+    room_mib: usize,
+    crowds: Arc<Semaphore>,
+}
+
+impl Admission {
+    pub(super) fn for_this_machine() -> Self {
+        let memory = machine_memory();
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let seat_count = (2 * cores).clamp(64, 512).min(memory / 4 / LIGHT_BYTES).max(16);
+        let room_mib = (memory >> 21).max(1);
+        Self {
+            seats: Arc::new(Semaphore::new(seat_count)),
+            seat_count,
+            room: Arc::new(Semaphore::new(room_mib)),
+            room_mib,
+            crowds: Arc::new(Semaphore::new(CROWDS)),
+        }
+    }
+
+    /// The most processes that admitted calls can have between them.
+    pub(super) fn processes(&self) -> u32 {
+        u32::try_from(self.seat_count * (1 + LIGHT_CHILDREN) + CROWDS * MOST_CHILDREN + SPARE).unwrap_or(u32::MAX)
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.seats.available_permits() == self.seat_count
+    }
+
+    pub(super) async fn seat(&self) -> Permit {
+        self.seats.clone().acquire_owned().await.ok()
+    }
+
+    pub(super) async fn room(&self, bytes: usize) -> Permit {
+        let mib = u32::try_from((bytes >> 20).min(self.room_mib)).unwrap_or(u32::MAX);
+        self.room.clone().acquire_many_owned(mib).await.ok()
+    }
+
+    pub(super) async fn crowd(&self) -> Permit {
+        self.crowds.clone().acquire_owned().await.ok()
+    }
+}
+
+/// Installed memory, or the container's share of it. Zero, if it is unknown, admits the least.
+fn machine_memory() -> usize {
+    let Ok(mut system) = sysinfo::System::new() else { return 0 };
+    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+    let bytes = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    usize::try_from(bytes).unwrap_or(usize::MAX)
+}

@@ -1,0 +1,274 @@
+//! An [`Instance`] is [`Code`] running as a [`Process`] in a store of its own, which is dropped with it.
+//!
+//! Besides WASI, code may import `host.call`, which leads to the instance's [`Door`].
+
+use std::ops::Range;
+use std::path::Path;
+use std::task::{Context, Poll, Waker};
+
+use futures_util::future::BoxFuture;
+use wasmtime::{
+    AsContextMut, Caller, Extern, Linker, Memory, Module, ResourceLimiterAsync, Store, StoreContextMut, Trap,
+    TypedFunc, UpdateDeadline, WasmParams, WasmResults,
+};
+
+use super::admission::LIGHT_BYTES;
+use super::call::{Claim, Resource};
+use super::engine::TABLE_ELEMENTS;
+use super::snapshot::{PAGE, load_compiled};
+use super::{Engine, Process, Snapshot, Stop, scheduler};
+
+/// Answers a guest's requests. Requests are hostile bytes, and the answer sees neither epochs nor the
+/// memory limiter, so it must bound its own work.
+pub(crate) trait Door: Send {
+    fn answer<'a>(&'a mut self, guest: Guest<'a>, request: &'a [u8]) -> BoxFuture<'a, Result<Vec<u8>, Stop>>;
+}
+
+/// The guest that is waiting at a [`Door`].
+pub(crate) struct Guest<'a> {
+    pub(crate) process: &'a mut Process,
+    pub(crate) memory: &'a [u8],
+    pub(crate) stack_pointer: u32,
+}
+
+/// Compiled code, ready to be instantiated any number of times.
+pub(crate) struct Code {
+    module: Module,
+    linker: Linker<Host>,
+}
+
+impl Code {
+    /// Maps a file that holds the output of [`Engine::compile`]. It must lie in our private cache.
+    pub(crate) fn load(engine: &Engine, cached: &Path) -> Result<Self, Stop> {
+        let mut linker = Linker::new(&engine.wasm);
+        wasmtime_wasi::p1::wasi_snapshot_preview1::add_to_linker(&mut linker, |host: &mut Host| &mut host.process)
+            .map_err(Stop::internal)?;
+        linker
+            .func_wrap_async("host", "call", |caller, arguments| Box::new(knock(caller, arguments)))
+            .map_err(Stop::internal)?;
+        Ok(Self { module: load_compiled(engine, cached)?, linker })
+    }
+}
+
+struct Host {
+    process: Process,
+    door: Option<Box<dyn Door>>,
+    /// The door's last answer, until the guest has made room for it.
+    answer: Vec<u8>,
+    memory: Option<Memory>,
+    limiter: Limiter,
+    /// The function that takes the process's alarm, and its argument.
+    interrupt: Option<(TypedFunc<u32, u32>, u32)>,
+    /// The addresses on the native stack at which epochs have found the guest.
+    stack_seen: Option<Range<usize>>,
+}
+
+pub(crate) struct Instance {
+    store: Store<Host>,
+    exports: wasmtime::Instance,
+    memory: Memory,
+}
+
+impl Instance {
+    /// Instantiates `code`, on the memory of `snapshot` if it imports one. Like every call of an instance,
+    /// this must be awaited within [`Call::run`](super::Call::run).
+    pub(crate) async fn start(
+        code: &Code,
+        snapshot: Option<&Snapshot>,
+        process: Process,
+        door: Option<Box<dyn Door>>,
+    ) -> Result<Self, Stop> {
+        let call = process.call.clone();
+        let limiter = Limiter {
+            mapped: call.claim(Resource::SnapshotMemory),
+            own: call.claim(Resource::Memory),
+            maps_snapshot: snapshot.is_some(),
+            refused: false,
+        };
+        let host = Host { process, door, answer: Vec::new(), memory: None, limiter, interrupt: None, stack_seen: None };
+        let mut store = Store::new(&call.engine.wasm, host);
+        store.limiter_async(|host| &mut host.limiter);
+        store.epoch_deadline_callback(end_slice);
+        store.set_epoch_deadline(1);
+        let exports = match link(&mut store, code, snapshot).await {
+            Ok(exports) => exports,
+            Err(error) if store.data().limiter.refused && !error.is::<Stop>() => return Err(Stop::Memory),
+            Err(error) => return Err(stop(error)),
+        };
+        let memory = exports.get_memory(&mut store, "memory").ok_or(Stop::Trap("it exports no `memory`".into()))?;
+        store.data_mut().memory = Some(memory);
+        Ok(Self { store, exports, memory })
+    }
+
+    pub(crate) async fn call<A, R>(&mut self, name: &str, arguments: A) -> Result<R, Stop>
+    where
+        A: WasmParams + Sync,
+        R: WasmResults + Sync,
+    {
+        let function = self.exports.get_typed_func(&mut self.store, name).map_err(Stop::internal)?;
+        function.call_async(&mut self.store, arguments).await.map_err(stop)
+    }
+
+    /// Has the export `name` called with `argument` when the process's alarm is due. It runs between any
+    /// two instructions, as a signal handler would.
+    pub(crate) fn on_alarm(&mut self, name: &'static str, argument: u32) -> Result<(), Stop> {
+        let function = self.exports.get_typed_func(&mut self.store, name).map_err(Stop::internal)?;
+        self.store.data_mut().interrupt = Some((function, argument));
+        Ok(())
+    }
+
+    pub(crate) fn process(&mut self) -> &mut Process {
+        &mut self.store.data_mut().process
+    }
+
+    pub(crate) fn memory(&self) -> &[u8] {
+        self.memory.data(&self.store)
+    }
+
+    pub(crate) fn bytes(&self, start: u32, len: usize) -> Result<&[u8], Stop> {
+        self.memory().get(span(start, len)).ok_or_else(out_of_bounds)
+    }
+
+    pub(crate) fn bytes_mut(&mut self, start: u32, len: usize) -> Result<&mut [u8], Stop> {
+        self.memory.data_mut(&mut self.store).get_mut(span(start, len)).ok_or_else(out_of_bounds)
+    }
+
+    /// Makes this instance a copy of `parent`, which runs the same code, from its stack pointer upwards.
+    pub(crate) async fn copy(&mut self, parent: &Guest<'_>) -> Result<(), Stop> {
+        let missing = parent.memory.len().saturating_sub(self.memory().len()) / PAGE;
+        self.memory.grow_async(&mut self.store, missing as u64).await.map_err(|_| Stop::Memory)?;
+        let start = (parent.stack_pointer as usize).min(parent.memory.len()) & !4095;
+        let ours = self.memory.data_mut(&mut self.store)[start..].chunks_mut(4096);
+        // Pages that the parent has not changed stay shared with the snapshot.
+        for (ours, theirs) in ours.zip(parent.memory[start..].chunks(4096)).filter(|(ours, theirs)| ours != theirs) {
+            ours.copy_from_slice(theirs);
+        }
+        let pointer = self.exports.get_global(&mut self.store, STACK_POINTER).ok_or_else(out_of_bounds)?;
+        pointer.set(&mut self.store, parent.stack_pointer.cast_signed().into()).map_err(Stop::internal)
+    }
+}
+
+const STACK_POINTER: &str = "__stack_pointer";
+
+async fn link(
+    store: &mut Store<Host>,
+    code: &Code,
+    snapshot: Option<&Snapshot>,
+) -> wasmtime::Result<wasmtime::Instance> {
+    let mut memory = None;
+    if let Some(snapshot) = snapshot {
+        let holder = wasmtime::Instance::new_async(&mut *store, &snapshot.module, &[]).await?;
+        memory = holder.get_export(&mut *store, "memory");
+    }
+    let imports = code.module.imports().map(|import| {
+        let found = code.linker.get_by_import(&mut *store, &import).or_else(|| memory.take());
+        found.ok_or_else(|| wasmtime::format_err!("unknown import `{}.{}`", import.module(), import.name()))
+    });
+    let imports: Vec<Extern> = imports.collect::<Result<_, _>>()?;
+    wasmtime::Instance::new_async(store, &code.module, &imports).await
+}
+
+fn span(start: u32, len: usize) -> Range<usize> {
+    start as usize..(start as usize).saturating_add(len)
+}
+
+fn out_of_bounds() -> Stop {
+    Stop::Trap("it pointed outside its memory".into())
+}
+
+fn stop(error: wasmtime::Error) -> Stop {
+    match error.downcast::<Stop>() {
+        Ok(stop) => stop,
+        Err(error) => Stop::Trap(match error.downcast_ref::<Trap>() {
+            Some(Trap::StackOverflow) => "its stack overflowed".into(),
+            Some(Trap::UnreachableCodeReached) => "it aborted".into(),
+            _ => error.root_cause().to_string(),
+        }),
+    }
+}
+
+/// `host.call(start, len, step, _)`. Step 0 makes a request and gives the answer's length; step 1 copies the
+/// answer to `start`. In between the guest allocates, so the host never has to call back into it.
+async fn knock(mut caller: Caller<'_, Host>, (start, len, step, _): (u32, u32, u32, u32)) -> wasmtime::Result<u32> {
+    let pointer = caller.get_export(STACK_POINTER).and_then(Extern::into_global);
+    let stack_pointer = pointer.and_then(|pointer| pointer.get(&mut caller).i32()).unwrap_or(0).cast_unsigned();
+    let (memory, host) = caller.data().memory.ok_or_else(out_of_bounds)?.data_and_store_mut(&mut caller);
+    if step != 0 {
+        let answer = std::mem::take(&mut host.answer);
+        memory.get_mut(span(start, answer.len())).ok_or_else(out_of_bounds)?.copy_from_slice(&answer);
+        return Ok(0);
+    }
+    let request = memory.get(span(start, len as usize)).ok_or_else(out_of_bounds)?;
+    let door = host.door.as_mut().ok_or(Stop::Trap("it may not call the host".into()))?;
+    host.answer = door.answer(Guest { process: &mut host.process, memory, stack_pointer }, request).await?;
+    Ok(u32::try_from(host.answer.len())?)
+}
+
+/// Runs on the guest's stack whenever its slice ends: delivers a due alarm, and passes the turn.
+fn end_slice(mut store: StoreContextMut<Host>) -> wasmtime::Result<UpdateDeadline> {
+    let host = store.data_mut();
+    let call = host.process.call.clone();
+    let here = (&raw const call).addr();
+    let seen = host.stack_seen.get_or_insert(here..here);
+    *seen = seen.start.min(here)..seen.end.max(here);
+    let deep = seen.len() > LIGHT_BYTES / 2;
+
+    let due = host.process.alarm.take_if(|alarm| *alarm <= call.elapsed());
+    if let Some((function, argument)) = due.and(host.interrupt.clone()) {
+        // This callback is unset while it runs, so a handler that outlasts these slices traps.
+        store.set_epoch_deadline(1000);
+        let handler = std::pin::pin!(function.call_async(store.as_context_mut(), argument));
+        match handler.poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(result) => drop(result?),
+            Poll::Pending => return Err(Stop::Trap("it blocked while taking a signal".into()).into()),
+        }
+    }
+    let next_turn = async move {
+        if deep {
+            call.take_room().await;
+        }
+        scheduler::pass().await;
+    };
+    Ok(UpdateDeadline::YieldCustom(1, Box::pin(next_turn)))
+}
+
+/// Sums a store's memories and tables into the call's memory.
+struct Limiter {
+    mapped: Claim,
+    own: Claim,
+    /// Whether the next memory is the snapshot's.
+    maps_snapshot: bool,
+    refused: bool,
+}
+
+impl Limiter {
+    async fn grow(&mut self, bytes: usize) -> bool {
+        let claim = if std::mem::take(&mut self.maps_snapshot) { &mut self.mapped } else { &mut self.own };
+        let allowed = claim.grow(bytes).await;
+        self.refused |= !allowed;
+        allowed
+    }
+}
+
+#[wasmtime_wasi::async_trait]
+impl ResourceLimiterAsync for Limiter {
+    async fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        let possible = maximum.is_none_or(|maximum| desired <= maximum);
+        Ok(self.grow(if possible { desired.saturating_sub(current) } else { usize::MAX }).await)
+    }
+
+    async fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        let possible = desired <= maximum.unwrap_or(usize::MAX).min(TABLE_ELEMENTS);
+        Ok(self.grow(if possible { desired.saturating_sub(current) * size_of::<usize>() } else { usize::MAX }).await)
+    }
+}
