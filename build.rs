@@ -1,0 +1,5 @@
+//! The guest's Python files are embedded, so a change to them must rebuild the crate.
+
+fn main() {
+    println!("cargo::rerun-if-changed=src/python/guest");
+}

@@ -1,0 +1,204 @@
+//! The private cache: folders that are built once, under a lock, and get their name only when complete.
+//! So a kill, a full disk or a second install at the same time leaves nothing half-made in use.
+
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use crate::sandbox::Stop;
+
+/// Why the interpreter or its packages could not be set up.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SetupError(pub(crate) String);
+
+impl From<Stop> for SetupError {
+    fn from(stop: Stop) -> Self {
+        Self(format!("the interpreter could not be set up: {stop}"))
+    }
+}
+
+/// Names the path in an I/O error.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T, SetupError>;
+}
+
+impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
+    fn at(self, path: &Path) -> Result<T, SetupError> {
+        self.map_err(Into::into).map_err(|error: io::Error| {
+            let hint = match error.kind() {
+                io::ErrorKind::StorageFull | io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+                    "\nhint: set GRADEBOX_HOME to a folder that you can write to, with 2 GB free"
+                }
+                _ => "",
+            };
+            SetupError(format!("{}: {error}{hint}", path.display()))
+        })
+    }
+}
+
+pub(crate) struct Cache {
+    pub(crate) root: PathBuf,
+}
+
+impl Cache {
+    /// Native code is loaded from here, so nobody else may be able to write to it.
+    pub(crate) fn open(root: PathBuf) -> Result<Self, SetupError> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&root).at(&root)?;
+        let found = fs::metadata(&root).at(&root)?;
+        if ![0, rustix::process::geteuid().as_raw()].contains(&found.uid()) || found.mode() & 0o022 != 0 {
+            return Err(SetupError(format!(
+                "{} belongs to another user or can be written by others, and gradebox runs code from it\n\
+                 hint: remove it, or set GRADEBOX_HOME to a folder of your own",
+                root.display()
+            )));
+        }
+        Ok(Self { root })
+    }
+
+    /// The folder `name`, which `build` fills unless it exists.
+    pub(crate) fn ensure<E: From<SetupError>>(
+        &self,
+        name: &str,
+        build: impl FnOnce(&Path) -> Result<(), E>,
+    ) -> Result<PathBuf, E> {
+        let folder = self.root.join(name);
+        if folder.exists() {
+            return Ok(folder);
+        }
+        // One lock and one staging folder for each kind, so that the next build clears what a killed one left.
+        let kind = name.split('-').next().unwrap_or(name);
+        let _lock = self.lock(kind)?;
+        if !folder.exists() {
+            let staging = self.root.join(format!(".{kind}.partial"));
+            remove(&staging)?;
+            fs::create_dir(&staging).at(&staging)?;
+            let built = build(&staging)
+                .and_then(|()| Ok(sync(&staging).and_then(|()| fs::rename(&staging, &folder)).at(&folder)?));
+            remove(&staging)?;
+            built?;
+        }
+        Ok(folder)
+    }
+
+    fn lock(&self, kind: &str) -> Result<File, SetupError> {
+        let path = self.root.join(format!(".{kind}.lock"));
+        File::create(&path).and_then(|file| file.lock().map(|()| file)).at(&path)
+    }
+
+    /// The finished folders with their sizes, newest first.
+    pub(crate) fn entries(&self) -> Result<Vec<(String, u64)>, SetupError> {
+        let mut found: Vec<_> = fs::read_dir(&self.root).and_then(Iterator::collect).at(&self.root)?;
+        found.sort_by_cached_key(|entry: &fs::DirEntry| {
+            std::cmp::Reverse(entry.metadata().and_then(|it| it.modified()).ok())
+        });
+        let named = found.iter().filter_map(|entry| Some((entry.file_name().into_string().ok()?, size(&entry.path()))));
+        Ok(named.filter(|(name, _)| !name.starts_with('.')).collect())
+    }
+
+    /// Removes the oldest folders of this kind until the rest fit in `bytes`.
+    pub(crate) fn trim(&self, kind: &str, bytes: u64) -> Result<(), SetupError> {
+        let _lock = self.lock(kind)?;
+        let staging = self.root.join(format!(".{kind}.partial"));
+        remove(&staging)?;
+        let mut kept = 0;
+        for (name, size) in self.entries()?.iter().filter(|(name, _)| name.split('-').next() == Some(kind)) {
+            kept += size.max(&1);
+            if kept > bytes {
+                // The name goes first, so that a kill cannot leave part of a folder under it.
+                fs::rename(self.root.join(name), &staging).at(&staging)?;
+                remove(&staging)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes everything, and says how many bytes that freed.
+    pub(crate) fn clear(&self) -> Result<u64, SetupError> {
+        let before = size(&self.root);
+        for entry in fs::read_dir(&self.root).at(&self.root)?.flatten() {
+            if let Some(kind) = entry.file_name().to_string_lossy().trim_start_matches('.').split(['-', '.']).next() {
+                self.trim(kind, 0)?;
+            }
+        }
+        Ok(before.saturating_sub(size(&self.root)))
+    }
+}
+
+/// A short name for all that went into a folder.
+pub(crate) fn key<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for part in parts {
+        hasher.update(&part.as_ref().len().to_le_bytes()).update(part.as_ref());
+    }
+    hasher.finalize().to_hex()[..32].to_owned()
+}
+
+fn remove(folder: &Path) -> Result<(), SetupError> {
+    if folder.exists() { fs::remove_dir_all(folder).at(folder) } else { Ok(()) }
+}
+
+fn files(path: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
+    walkdir::WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+}
+
+fn sync(folder: &Path) -> io::Result<()> {
+    files(folder).try_for_each(|file| File::open(file.path())?.sync_all())
+}
+
+fn size(path: &Path) -> u64 {
+    files(path).filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    use super::*;
+
+    fn write(folder: &Path, name: &str) -> Result<(), SetupError> {
+        fs::write(folder.join(name), "12345").at(folder)
+    }
+
+    #[test]
+    fn a_failed_or_killed_build_leaves_nothing_in_use() {
+        let home = tempfile::tempdir().unwrap();
+        let cache = Cache::open(home.path().join("cache")).unwrap();
+        let full =
+            |folder: &Path| write(folder, "half").and(Err(io::Error::from(io::ErrorKind::StorageFull)).at(folder));
+        assert!(cache.ensure("thing-1", full).unwrap_err().0.contains("GRADEBOX_HOME"));
+        assert_eq!(cache.entries().unwrap(), []);
+
+        fs::create_dir(cache.root.join(".thing.partial")).unwrap();
+        write(&cache.root.join(".thing.partial"), "stale").unwrap();
+        cache.ensure("thing-1", |folder| write(folder, "whole")).unwrap();
+        assert_eq!(cache.entries().unwrap(), [("thing-1".to_owned(), 5)]);
+        assert_eq!(cache.clear().unwrap(), 5);
+        assert_eq!(cache.entries().unwrap(), []);
+    }
+
+    #[test]
+    fn installs_at_the_same_time_build_once() {
+        let home = tempfile::tempdir().unwrap();
+        let builds = AtomicUsize::new(0);
+        let install = || {
+            let built = Cache::open(home.path().join("cache")).unwrap().ensure("thing-1", |folder| {
+                builds.fetch_add(1, SeqCst);
+                std::thread::sleep(std::time::Duration::from_millis(20));
+                write(folder, "whole")
+            });
+            assert!(built.unwrap().join("whole").exists());
+        };
+        std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(install))));
+        assert_eq!(builds.load(SeqCst), 1);
+    }
+
+    #[test]
+    fn a_cache_that_others_can_write_is_refused() {
+        let home = tempfile::tempdir().unwrap();
+        fs::set_permissions(home.path(), fs::Permissions::from_mode(0o777)).unwrap();
+        assert!(Cache::open(home.path().into()).is_err_and(|error| error.0.contains("written by others")));
+    }
+}

@@ -1,0 +1,87 @@
+"""The stages of a Python grader: `prepare`, `run_body` and `grade`. Each returns a reply for the host."""
+
+import ast
+import gc
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+from types import CodeType
+from typing import Any
+
+from . import replies
+from .preload import preload
+
+_MODULE = "grader"
+
+_path: str
+_code: CodeType
+_grade: Callable[[Any, Any], object]
+
+
+class _BadGraderError(Exception):
+    """The module ran, but is not a grader."""
+
+
+def prepare(path: str) -> bytes:
+    """Compile the grader and import what it names. The value is the warnings, one to a line."""
+    global _path, _code
+    _path = path
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            tree = ast.parse(file.read(), path)
+        _code = compile(tree, path, "exec", dont_inherit=True)
+        sys.argv[:] = [path]
+        # After the libraries, so that a grader called `json.py` does not hide one.
+        sys.path += [os.path.dirname(path), "/tmp"]
+        warnings = preload(tree, path)
+    except BaseException as error:
+        return replies.failure(error)
+    gc.freeze()
+    return replies.value("\n".join(warnings))
+
+
+def run_body() -> bytes:
+    global _grade
+    spec = spec_from_loader(_MODULE, SourceFileLoader(_MODULE, _path))
+    assert spec is not None
+    module = sys.modules[_MODULE] = module_from_spec(spec)
+    try:
+        exec(_code, module.__dict__)
+        _grade = _find_grade(module.__dict__)
+    except _BadGraderError as error:
+        return replies.message(f"{os.path.basename(_path)}: {error}")
+    except BaseException as error:
+        return replies.failure(error)
+    gc.freeze()
+    return replies.value("")
+
+
+def grade(sample: object, item: object) -> bytes:
+    try:
+        return replies.score(_grade(sample, item))
+    except BaseException as error:
+        return replies.failure(error)
+
+
+def _find_grade(names: dict[str, Any]) -> Callable[[Any, Any], object]:
+    function: Callable[..., object] | None = names.get("grade")
+    if not callable(function):
+        raise _BadGraderError("it must define a function `grade(sample, item)`")
+    signature = inspect.signature(function, follow_wrapped=False)
+    place = f"line {function.__code__.co_firstlineno}: " if inspect.isfunction(function) else ""
+    if inspect.iscoroutinefunction(function):
+        raise _BadGraderError(f"{place}`grade(sample, item)` must not be `async`; call `asyncio.run` inside it")
+    # Published graders swap the two, and decorators hide them.
+    declared = inspect.signature(function).parameters
+    if declared.keys() == {"sample", "item"} and any(it.kind is it.KEYWORD_ONLY for it in declared.values()):
+        return lambda sample, item: function(sample=sample, item=item)
+    try:
+        signature.bind(None, None)
+    except TypeError:
+        raise _BadGraderError(f"{place}`grade{signature}` must take two arguments, `sample` and `item`") from None
+    if list(declared)[:2] == ["item", "sample"]:
+        return lambda sample, item: function(item, sample)
+    return function

@@ -1,0 +1,1 @@
+"""One script for each library. `exercise` calls what graders commonly call, on made-up data."""
