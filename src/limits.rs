@@ -106,26 +106,12 @@ impl Limits {
 }
 
 fn count(value: &Value) -> Result<usize, &'static str> {
-    value
-        .as_i64()
-        .and_then(|count| count.try_into().ok())
-        .ok_or("a whole number")
+    value.as_i64().and_then(|count| count.try_into().ok()).ok_or("a whole number")
 }
 
 fn size(value: &Value) -> Result<usize, &'static str> {
-    let spelt = || {
-        value
-            .as_str()?
-            .parse::<bytesize::ByteSize>()
-            .ok()?
-            .0
-            .try_into()
-            .ok()
-    };
-    count(value)
-        .ok()
-        .or_else(spelt)
-        .ok_or("a size such as \"64 MiB\"")
+    let spelt = || value.as_str()?.parse::<bytesize::ByteSize>().ok()?.0.try_into().ok();
+    count(value).ok().or_else(spelt).ok_or("a size such as \"64 MiB\"")
 }
 
 fn duration(value: &Value) -> Result<Duration, &'static str> {
@@ -133,20 +119,14 @@ fn duration(value: &Value) -> Result<Duration, &'static str> {
     const LONGEST: Duration = Duration::from_hours(24 * 365);
     let duration = match value {
         Value::String(text) => humantime::parse_duration(text).ok(),
-        _ => value
-            .as_f64()
-            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
+        _ => value.as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
     };
     let positive = duration.filter(|duration| !duration.is_zero());
-    positive
-        .map(|duration| duration.min(LONGEST))
-        .ok_or("a time above zero, such as \"30s\"")
+    positive.map(|duration| duration.min(LONGEST)).ok_or("a time above zero, such as \"30s\"")
 }
 
 fn factor(value: &Value) -> Result<f64, &'static str> {
-    let factor = value
-        .as_f64()
-        .filter(|factor| *factor > 0.0 && *factor <= 1000.0);
+    let factor = value.as_f64().filter(|factor| *factor > 0.0 && *factor <= 1000.0);
     factor.ok_or("a number above 0 and at most 1000")
 }
 
@@ -156,9 +136,7 @@ mod tests {
 
     #[test]
     fn a_file_overrides_only_its_keys() {
-        let limits = Limits::default()
-            .overridden("time = '1.5s'\nmemory = '3 GiB'")
-            .unwrap();
+        let limits = Limits::default().overridden("time = '1.5s'\nmemory = '3 GiB'").unwrap();
         assert_eq!(limits.time, Duration::from_millis(1500));
         assert_eq!((limits.memory, limits.source), (3 << 30, 256 << 10));
     }
@@ -173,14 +151,8 @@ mod tests {
 
     #[test]
     fn a_grader_cannot_raise_a_limit() {
-        let with_time =
-            |time: &str| Limits::default().lowered(&Object::from_iter([("time", time.into())]));
+        let with_time = |time: &str| Limits::default().lowered(&Object::from_iter([("time", time.into())]));
         assert_eq!(with_time("1s").unwrap().time, Duration::from_secs(1));
-        assert!(
-            with_time("3m")
-                .unwrap_err()
-                .to_string()
-                .contains("only lower")
-        );
+        assert!(with_time("3m").unwrap_err().to_string().contains("only lower"));
     }
 }

@@ -1,3 +1,7 @@
 //! The `gradebox` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    gradebox::cli::main(std::env::args_os()).into()
+}

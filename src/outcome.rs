@@ -26,10 +26,14 @@ pub struct GradeError {
 impl GradeError {
     /// An error of `kind`.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self {
-            kind,
-            message: message.into(),
-        }
+        Self { kind, message: message.into() }
+    }
+
+    /// The line of the message that names the cause, cut to fit a summary.
+    pub fn headline(&self) -> String {
+        let mut lines = self.message.lines().filter(|line| !line.trim().is_empty());
+        let line = if self.message.starts_with("Traceback") { lines.next_back() } else { lines.next() };
+        line.unwrap_or_default().chars().take(200).collect()
     }
 }
 

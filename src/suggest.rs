@@ -3,10 +3,8 @@
 /// The known name that `unknown` is most likely a slip for, if any is near.
 pub(crate) fn nearest<'a>(unknown: &str, known: &[&'a str]) -> Option<&'a str> {
     let unknown = unknown.chars().take(64).collect::<String>().to_lowercase();
-    let distances = known
-        .iter()
-        .map(|name| (strsim::osa_distance(&unknown, name), *name));
-    let near = distances.filter(|(distance, name)| *distance <= name.len().div_ceil(3));
+    let distances = known.iter().map(|name| (strsim::osa_distance(&unknown, &name.to_lowercase()), *name));
+    let near = distances.filter(|(distance, name)| *distance <= (name.len() + 1) / 3);
     near.min().map(|(_, name)| name)
 }
 

@@ -42,11 +42,7 @@ impl From<serde_json::Value> for Value {
                 .unwrap_or_default(),
             Strict::String(text) => text.into(),
             Strict::Array(elements) => Self::Array(elements.into_iter().map(Self::from).collect()),
-            Strict::Object(map) => Self::Object(
-                map.into_iter()
-                    .map(|(key, value)| (key, value.into()))
-                    .collect(),
-            ),
+            Strict::Object(map) => Self::Object(map.into_iter().map(|(key, value)| (key, value.into())).collect()),
         }
     }
 }
@@ -57,22 +53,13 @@ impl From<&Value> for serde_json::Value {
             Value::Null => Self::Null,
             Value::Bool(flag) => (*flag).into(),
             Value::Int(number) => (*number).into(),
-            Value::BigInt(digits) => digits.parse::<u64>().map_or_else(
-                |_| {
-                    value
-                        .as_f64()
-                        .map(|near| near.clamp(f64::MIN, f64::MAX))
-                        .into()
-                },
-                Self::from,
-            ),
+            Value::BigInt(digits) => digits
+                .parse::<u64>()
+                .map_or_else(|_| value.as_f64().map(|near| near.clamp(f64::MIN, f64::MAX)).into(), Self::from),
             Value::Float(number) => (*number).into(),
             Value::String(text) => (**text).into(),
             Value::Array(elements) => elements.iter().map(Self::from).collect(),
-            Value::Object(object) => object
-                .iter()
-                .map(|(key, value)| (&**key, Self::from(value)))
-                .collect(),
+            Value::Object(object) => object.iter().map(|(key, value)| (&**key, Self::from(value))).collect(),
         }
     }
 }
@@ -83,9 +70,9 @@ impl Serialize for Value {
             Self::Null => serializer.serialize_unit(),
             Self::Bool(flag) => serializer.serialize_bool(*flag),
             Self::Int(number) => serializer.serialize_i64(*number),
-            Self::BigInt(digits) => RawValue::from_string(digits.to_string())
-                .map_err(S::Error::custom)?
-                .serialize(serializer),
+            Self::BigInt(digits) => {
+                RawValue::from_string(digits.to_string()).map_err(S::Error::custom)?.serialize(serializer)
+            }
             Self::Float(number) => serializer.serialize_f64(*number),
             Self::String(text) => serializer.serialize_str(text),
             Self::Array(elements) => serializer.collect_seq(elements),
@@ -123,13 +110,7 @@ impl<'de> Visitor<'de> for AnyValue {
         f.write_str("a value that JSON can hold")
     }
 
-    visit!(
-        visit_bool(bool),
-        visit_i64(i64),
-        visit_u64(u64),
-        visit_f64(f64),
-        visit_str(&str)
-    );
+    visit!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
 
     fn visit_unit<E>(self) -> Result<Value, E> {
         Ok(Value::Null)

@@ -100,6 +100,18 @@ impl Value {
         }
     }
 
+    /// Roughly the bytes of memory held.
+    pub(crate) fn weight(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::BigInt(digits) => digits.len(),
+                Self::String(text) => text.len(),
+                Self::Array(elements) => elements.iter().map(Self::weight).sum(),
+                Self::Object(object) => object.iter().map(|(key, value)| key.len() + value.weight()).sum(),
+                _ => 0,
+            }
+    }
+
     /// What this is, worded for a message: "a string", "a list".
     pub fn kind(&self) -> &'static str {
         match self {

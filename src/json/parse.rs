@@ -31,8 +31,8 @@ impl ParseError {
 
 /// Reads one value from UTF-8 bytes.
 pub fn parse(bytes: &[u8]) -> Result<Value, ParseError> {
-    let text = str::from_utf8(bytes)
-        .map_err(|error| ParseError::after(&bytes[..error.valid_up_to()], "invalid UTF-8"))?;
+    let text =
+        str::from_utf8(bytes).map_err(|error| ParseError::after(&bytes[..error.valid_up_to()], "invalid UTF-8"))?;
     parse_str(text)
 }
 
@@ -162,11 +162,7 @@ impl<'a> Parser<'a> {
     }
 
     fn digits(&mut self) -> Parsed<()> {
-        let count = self
-            .rest()
-            .iter()
-            .take_while(|byte| byte.is_ascii_digit())
-            .count();
+        let count = self.rest().iter().take_while(|byte| byte.is_ascii_digit()).count();
         self.at += count;
         (count > 0).then_some(()).ok_or("expected a digit")
     }
@@ -229,9 +225,7 @@ impl<'a> Parser<'a> {
 
     fn code_unit(&self) -> Option<u32> {
         let digits = self.rest().strip_prefix(b"\\u")?.get(..4)?;
-        digits.iter().try_fold(0, |code, &digit| {
-            Some(code << 4 | char::from(digit).to_digit(16)?)
-        })
+        digits.iter().try_fold(0, |code, &digit| Some(code << 4 | char::from(digit).to_digit(16)?))
     }
 }
 
@@ -243,8 +237,7 @@ pub(super) fn plain_len(bytes: &[u8]) -> usize {
     let (words, tail) = bytes.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
         let word = u64::from_le_bytes(*word);
-        let special =
-            below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1);
+        let special = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1);
         if special != 0 {
             return index * 8 + special.trailing_zeros() as usize / 8;
         }

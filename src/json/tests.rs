@@ -5,12 +5,8 @@ fn respelt(text: &str) -> String {
 }
 
 fn random_text(rng: &mut fastrand::Rng) -> String {
-    let alphabet = [
-        'a', ' ', '"', '\\', '\n', '\0', '\x1f', '\x7f', '#', 'é', '\u{d7ff}', '👍',
-    ];
-    (0..rng.usize(..24))
-        .map(|_| rng.choice(alphabet).unwrap())
-        .collect()
+    let alphabet = ['a', ' ', '"', '\\', '\n', '\0', '\x1f', '\x7f', '#', 'é', '\u{d7ff}', '👍'];
+    (0..rng.usize(..24)).map(|_| rng.choice(alphabet).unwrap()).collect()
 }
 
 fn random_value(rng: &mut fastrand::Rng, depth: usize) -> Value {
@@ -22,11 +18,7 @@ fn random_value(rng: &mut fastrand::Rng, depth: usize) -> Value {
         3 => f64::from_bits(rng.u64(..f64::MAX.to_bits())).into(),
         4 => random_text(rng).into(),
         5 => Value::Array((0..count).map(|_| random_value(rng, depth - 1)).collect()),
-        _ => Value::Object(
-            (0..count)
-                .map(|_| (random_text(rng), random_value(rng, depth - 1)))
-                .collect(),
-        ),
+        _ => Value::Object((0..count).map(|_| (random_text(rng), random_value(rng, depth - 1))).collect()),
     }
 }
 
@@ -52,13 +44,8 @@ fn lone_surrogates_read_alike_and_compare_apart() {
 
 #[test]
 fn a_repeated_key_keeps_its_first_place_and_last_value() {
-    assert_eq!(
-        respelt(r#"{"a": 1, "b": 2, "a": 3}"#),
-        r#"{"a": 3, "b": 2}"#
-    );
-    let many: Object = (0..100_i64)
-        .map(|n| ((n % 50).to_string(), n.into()))
-        .collect();
+    assert_eq!(respelt(r#"{"a": 1, "b": 2, "a": 3}"#), r#"{"a": 3, "b": 2}"#);
+    let many: Object = (0..100_i64).map(|n| ((n % 50).to_string(), n.into())).collect();
     assert_eq!((many.len(), many.get("7")), (50, Some(&Value::Int(57))));
 }
 
@@ -89,12 +76,7 @@ fn agrees_with_serde_json_on_valid_and_damaged_text() {
         bytes[at] = *rng.choice(b"\"\\,:[]{}-.0 \n\xff").unwrap();
         match serde_json::from_slice::<serde_json::Value>(&bytes) {
             Err(error) if error.to_string().contains("out of range") => {}
-            strict => assert_eq!(
-                parse(&bytes).is_ok(),
-                strict.is_ok(),
-                "{}",
-                bytes.escape_ascii()
-            ),
+            strict => assert_eq!(parse(&bytes).is_ok(), strict.is_ok(), "{}", bytes.escape_ascii()),
         }
     }
 }

@@ -1,0 +1,100 @@
+//! The arguments that commands share: [`Grading`] for how to grade, [`Reading`] for how to read rows.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::{fs, io};
+
+use super::{Failure, terminal};
+use crate::limits::Limits;
+use crate::python::{Runtime, RuntimeOptions};
+use crate::{Dataset, Format, Grader, Options, Record, RowFormat, StreamOptions};
+
+/// Room to walk the deepest row, whichever library does it.
+const STACK_BYTES: usize = 16 << 20;
+
+#[derive(clap::Args)]
+pub(super) struct Grading {
+    /// How many rows to compute at once [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// A TOML file that overrides the default limits
+    #[arg(long, value_name = "FILE")]
+    pub limits: Option<PathBuf>,
+    /// Fixes the random numbers that graders draw
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+impl Grading {
+    pub fn jobs(&self) -> NonZeroUsize {
+        let given = self.jobs.and_then(|jobs| NonZeroUsize::new(jobs.into()));
+        given.unwrap_or_else(|| StreamOptions::default().jobs)
+    }
+
+    /// Runs `work` with a thread for each job.
+    pub fn block_on<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        builder.worker_threads(self.jobs().get()).thread_stack_size(STACK_BYTES).enable_all();
+        builder.build()?.block_on(work)
+    }
+
+    pub fn options(&self) -> Result<Options, Failure> {
+        let read =
+            |path: &PathBuf| -> Result<_, Failure> { Ok(Limits::default().overridden(&fs::read_to_string(path)?)?) };
+        let limits = match &self.limits {
+            Some(path) => read(path).map_err(|error| format!("{}: {error}", path.display()))?,
+            None => Limits::default(),
+        };
+        Ok(Options { runtime: python_runtime(), limits })
+    }
+
+    /// Loads a grader, and prints its warnings.
+    pub async fn load(&self, path: &Path, options: &Options) -> Result<Grader, Failure> {
+        let grader = Grader::load(path, options).await?.with_seed(self.seed);
+        grader.warnings().iter().for_each(terminal::warn);
+        Ok(grader)
+    }
+}
+
+/// The interpreter, set to say when it is about to take a while.
+pub(super) fn python_runtime() -> Runtime {
+    let progress = Arc::new(|step: &str| terminal::note(step));
+    Runtime::new(RuntimeOptions { progress: Some(progress), ..RuntimeOptions::default() })
+}
+
+#[derive(clap::Args)]
+pub(super) struct Reading {
+    /// The field that holds the model's output in a flat row
+    #[arg(long, value_name = "FIELD")]
+    output_field: Option<String>,
+    /// The layout of the data [default: told from its name and start]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+}
+
+/// An open data set that has at least one record.
+pub(super) struct Data {
+    pub records: Box<dyn Iterator<Item = io::Result<Record>> + Send>,
+    pub bytes_read: Arc<AtomicU64>,
+    pub options: StreamOptions,
+}
+
+impl Reading {
+    pub fn open(&self, path: &Path, grading: &Grading, limits: &Limits) -> Result<Data, Failure> {
+        let name = if path == "-" { "standard input".into() } else { path.to_string_lossy() };
+        let unreadable = |error| format!("cannot read {name}: {error}");
+        let mut dataset = Dataset::open(path, self.format, limits).map_err(unreadable)?;
+        let first = dataset.next().ok_or_else(|| format!("{name} has no rows"))?.map_err(unreadable)?;
+        let format = RowFormat { output_field: self.output_field.clone() };
+        if let Ok(value) = first.clone().into_value() {
+            format.check_unambiguous(&value).map_err(|error| format!("{name}: {}", error.message))?;
+        }
+        Ok(Data {
+            bytes_read: dataset.bytes_read(),
+            records: Box::new(std::iter::once(Ok(first)).chain(dataset)),
+            options: StreamOptions { jobs: grading.jobs(), format, ..StreamOptions::default() },
+        })
+    }
+}

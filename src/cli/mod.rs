@@ -1,0 +1,68 @@
+//! The `gradebox` command: a thin front over the library.
+//!
+//! Each [`Command`] is a file with its `Args` and a `run` that gives an [`Exit`]. Data goes to
+//! standard output, and everything else to standard error.
+
+mod args;
+mod output;
+mod progress;
+mod run;
+mod runtime;
+mod summary;
+mod terminal;
+mod validate;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+
+/// Score model output with graders that nobody has to trust.
+#[derive(Parser)]
+#[command(name = "gradebox", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Grade every row of a data set
+    Run(run::Args),
+    /// Check a grader, and try it on a few rows
+    Validate(validate::Args),
+    /// Manage the Python interpreter that graders run on
+    Runtime(runtime::Args),
+}
+
+/// The exit statuses.
+#[derive(Clone, Copy)]
+enum Exit {
+    Success = 0,
+    GateMissed = 1,
+    Refused = 2,
+    RowsErred = 3,
+    Interrupted = 130,
+}
+
+/// Anything that stops a command. It is printed, and the status is [`Exit::Refused`].
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+/// Runs the command line `args`, the program's name first, and gives its exit status.
+pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match Cli::try_parse_from(args) {
+        Ok(cli) => cli.command,
+        Err(usage) => {
+            let _closed = usage.print();
+            return if usage.use_stderr() { Exit::Refused } else { Exit::Success } as u8;
+        }
+    };
+    let outcome = match command {
+        Command::Run(args) => run::run(&args),
+        Command::Validate(args) => validate::run(&args),
+        Command::Runtime(args) => runtime::run(&args),
+    };
+    outcome.unwrap_or_else(|failure| {
+        terminal::note(format_args!("error: {failure}"));
+        Exit::Refused
+    }) as u8
+}

@@ -1,0 +1,149 @@
+//! [`Fields`] reads one object of a config. It notes each key that is asked for, so that
+//! [`Fields::finish`] can refuse the rest. [`Field`] is a type that a key may hold.
+
+use std::fmt::Display;
+
+use super::{ConfigError, Folder, Options, Place};
+use crate::json::{Object, Value};
+use crate::limits::Limits;
+use crate::suggest;
+
+/// Keys and indexes from the top of a config. A `multi` in a `multi` takes two.
+const MAX_DEPTH: usize = 64;
+
+pub(crate) struct Fields<'a> {
+    object: &'a Object,
+    place: Place,
+    known: Vec<&'static str>,
+    limits: Limits,
+    options: &'a Options,
+    folder: Option<&'a Folder>,
+}
+
+impl<'a> Fields<'a> {
+    /// What stands above the top of a config: no keys, and the run's own limits.
+    pub(super) fn outermost(options: &'a Options, folder: Option<&'a Folder>) -> Self {
+        static EMPTY: Object = Object::new();
+        let (place, limits) = (Place::default(), options.limits.clone());
+        Self { object: &EMPTY, place, known: Vec::new(), limits, options, folder }
+    }
+
+    /// The fields of an object inside this one, which inherits its limits.
+    pub fn nested(&self, place: Place, value: &'a Value) -> Result<Self, ConfigError> {
+        if place.depth() > MAX_DEPTH {
+            return Err(place.error(format!("the config nests deeper than {MAX_DEPTH} levels")));
+        }
+        let object = typed(value, &place)?;
+        Ok(Self { object, place, known: Vec::new(), limits: self.limits.clone(), ..*self })
+    }
+
+    /// The value of `key`. `null` counts as absent, since the hosted service echoed unset keys so.
+    pub fn optional<T: Field<'a>>(&mut self, key: &'static str) -> Result<Option<T>, ConfigError> {
+        self.known.push(key);
+        let value = self.object.get(key).filter(|value| !value.is_null());
+        value.map(|value| typed(value, &self.place(key))).transpose()
+    }
+
+    pub fn required<T: Field<'a>>(&mut self, key: &'static str) -> Result<T, ConfigError> {
+        self.optional(key)?.ok_or_else(|| self.missing(key))
+    }
+
+    /// The meaning of a required `key` that holds one of a few words.
+    pub fn choice<T: Copy>(&mut self, key: &'static str, choices: &[(&str, T)]) -> Result<T, ConfigError> {
+        let word: &str = self.required(key)?;
+        let chosen = choices.iter().find(|(name, _)| *name == word);
+        chosen.map(|(_, meaning)| *meaning).ok_or_else(|| {
+            let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+            self.error(key, format!("unknown {key} `{word}`")).with_hint(suggest::hint(word, &names))
+        })
+    }
+
+    /// Accepts keys that have no effect.
+    pub fn ignore(&mut self, keys: &[&'static str]) {
+        self.known.extend(keys);
+    }
+
+    /// Applies the `limits` key to this object and those inside it.
+    pub fn lower_limits(&mut self) -> Result<(), ConfigError> {
+        if let Some(keys) = self.optional("limits")? {
+            let lowered = self.limits.clone().lowered(keys);
+            self.limits = lowered.map_err(|error| self.error("limits", error))?;
+        }
+        Ok(())
+    }
+
+    /// Refuses any key that nothing asked for: a misspelt one would change results silently.
+    pub fn finish(self) -> Result<(), ConfigError> {
+        self.unknown_keys().next().map_or(Ok(()), |key| Err(self.unknown(key, &self.known)))
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    pub fn options(&self) -> &'a Options {
+        self.options
+    }
+
+    /// The config's folder, for the sake of `key`. A config that is not a file has none.
+    pub fn folder(&self, key: &str) -> Result<&'a Folder, ConfigError> {
+        self.folder.ok_or_else(|| self.error(key, "only a config in a file may name other files"))
+    }
+
+    pub fn place(&self, key: &str) -> Place {
+        self.place.clone().key(key)
+    }
+
+    pub fn error(&self, key: &str, message: impl Display) -> ConfigError {
+        self.place(key).error(message)
+    }
+
+    /// The error for a required key that is absent, or more often misspelt.
+    pub fn missing(&self, key: &str) -> ConfigError {
+        match self.unknown_keys().find(|other| suggest::nearest(other, &[key]).is_some()) {
+            Some(misspelt) => self.unknown(misspelt, &[key]),
+            None => self.error(key, "this key is required"),
+        }
+    }
+
+    fn unknown_keys(&self) -> impl Iterator<Item = &str> {
+        self.object.iter().map(|(key, _)| &**key).filter(|key| !self.known.contains(key))
+    }
+
+    fn unknown(&self, key: &str, known: &[&str]) -> ConfigError {
+        self.error(key, "unknown key").with_hint(suggest::hint(key, known))
+    }
+}
+
+fn typed<'a, T: Field<'a>>(value: &'a Value, place: &Place) -> Result<T, ConfigError> {
+    T::read(value).ok_or_else(|| place.error(format!("expected {}, found {}", T::EXPECTED, value.kind())))
+}
+
+pub(crate) trait Field<'a>: Sized {
+    /// What a message calls this type.
+    const EXPECTED: &'static str;
+
+    fn read(value: &'a Value) -> Option<Self>;
+}
+
+macro_rules! field {
+    ($type:ty, $expected:literal, $read:expr) => {
+        impl<'a> Field<'a> for $type {
+            const EXPECTED: &'static str = $expected;
+
+            fn read(value: &'a Value) -> Option<Self> {
+                let read: fn(&'a Value) -> Option<Self> = $read;
+                read(value)
+            }
+        }
+    };
+}
+
+field!(&'a Value, "a value", Some);
+field!(&'a str, "a string", Value::as_str);
+field!(&'a Object, "an object", Value::as_object);
+field!(&'a [Value], "a list", Value::as_array);
+field!(bool, "true or false", Value::as_bool);
+field!(f64, "a finite number", |value| value.as_f64().filter(|number| number.is_finite()));
+field!(usize, "a whole number", |value| value.as_i64()?.try_into().ok());
+field!(Vec<&'a str>, "a list of strings", |value| value.as_array()?.iter().map(Value::as_str).collect());

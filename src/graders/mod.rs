@@ -1,0 +1,143 @@
+//! The grader types, and the tree that they form.
+//!
+//! A type is a file with a `read` function, listed in [`TYPES`], that turns config [`Fields`] into
+//! a [`Kind`]. A [`Node`] wraps a kind with what all types share (a name, a pass threshold), and
+//! turns each [`Call`] into a [`GraderResult`].
+
+mod formula;
+mod multi;
+mod python;
+mod result;
+mod string_check;
+mod template;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use futures_util::future::{BoxFuture, join_all};
+
+pub use result::{Fatal, GraderResult, RowResult, Status};
+
+use crate::config::{ConfigError, Fields};
+use crate::json::Object;
+use crate::outcome::{GradeError, Scored};
+use crate::row::Row;
+use crate::suggest;
+
+type Read = fn(&mut Fields) -> Result<Box<dyn Kind>, ConfigError>;
+
+/// Every value of `type`.
+const TYPES: &[(&str, Read)] =
+    &[("multi", multi::read), ("python", python::read), ("string_check", string_check::read)];
+
+/// What is particular to one type of grader.
+pub(crate) trait Kind: Send + Sync {
+    /// Scores `call.row`, and leaves in `call` whatever else the result should show.
+    fn grade<'a>(&'a self, call: &'a mut Call<'_>) -> BoxFuture<'a, Result<Scored, Stop>>;
+
+    /// The slow part of loading, done once the whole config is known to be well formed.
+    /// Problems that need not stop a run go in `warnings`.
+    fn prepare<'a>(&'a mut self, _warnings: &'a mut Vec<ConfigError>) -> BoxFuture<'a, Result<(), ConfigError>> {
+        Box::pin(async { Ok(()) })
+    }
+
+    /// The pass threshold, where the config gives none.
+    fn default_threshold(&self) -> f64 {
+        0.5
+    }
+}
+
+/// One grader's work on one row. What a kind leaves here is kept even if it then stops.
+pub(crate) struct Call<'a> {
+    pub row: &'a Row,
+    pub seed: u64,
+    pub logs: String,
+    pub parts: Vec<GraderResult>,
+    pub details: Object,
+    pub tallies: Vec<(Cow<'static, str>, u64)>,
+}
+
+/// Why a kind gave no score.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    /// The model's output lacks what was asked for: a fail with 0, whatever the threshold.
+    Miss(String),
+    /// This row cannot be graded.
+    Error(GradeError),
+    /// No row can be graded.
+    Fatal(Fatal),
+}
+
+impl From<GradeError> for Stop {
+    fn from(error: GradeError) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<Fatal> for Stop {
+    fn from(fatal: Fatal) -> Self {
+        Self::Fatal(fatal)
+    }
+}
+
+/// A grader of any type.
+pub(crate) struct Node {
+    pub name: Arc<str>,
+    threshold: f64,
+    kind: Box<dyn Kind>,
+}
+
+impl Node {
+    pub fn read(mut fields: Fields) -> Result<Self, ConfigError> {
+        let type_name: &str = fields.required("type")?;
+        let Some((_, read)) = TYPES.iter().find(|(name, _)| *name == type_name) else {
+            let known: Vec<_> = TYPES.iter().map(|(name, _)| *name).collect();
+            let error = fields.error("type", format!("unknown grader type `{type_name}`"));
+            return Err(error.with_hint(suggest::hint(type_name, &known)));
+        };
+        let (name, id) = (fields.optional("name")?, fields.optional("id")?);
+        let threshold = fields.optional("pass_threshold")?;
+        // The hosted service echoed these, or took them on any type.
+        fields.ignore(&["description", "grdr_id", "inactive_at", "image_tag"]);
+        fields.lower_limits()?;
+        let kind = read(&mut fields)?;
+        fields.finish()?;
+        Ok(Self {
+            name: name.or(id).unwrap_or(type_name).into(),
+            threshold: threshold.unwrap_or_else(|| kind.default_threshold()),
+            kind,
+        })
+    }
+
+    pub async fn grade(&self, row: &Row, seed: u64) -> Result<GraderResult, Fatal> {
+        let mut call =
+            Call { row, seed, logs: String::new(), parts: Vec::new(), details: Object::new(), tallies: Vec::new() };
+        let (status, score, reason, error) = match self.kind.grade(&mut call).await {
+            Ok(Scored { score, reason }) => {
+                let status = if score >= self.threshold { Status::Pass } else { Status::Fail };
+                (status, Some(score), reason, None)
+            }
+            Err(Stop::Miss(reason)) => (Status::Fail, Some(0.0), Some(reason), None),
+            Err(Stop::Error(error)) => (Status::Error, None, None, Some(error)),
+            Err(Stop::Fatal(fatal)) => return Err(fatal),
+        };
+        let Call { logs, parts, details, tallies, .. } = call;
+        let name = self.name.clone();
+        Ok(GraderResult { name, status, score, error, reason, logs, parts, details, tallies })
+    }
+}
+
+pub(crate) async fn prepare_all(nodes: &mut [Node], warnings: &mut Vec<ConfigError>) -> Result<(), ConfigError> {
+    for node in nodes {
+        node.kind.prepare(warnings).await?;
+    }
+    Ok(())
+}
+
+/// Grades with all of `nodes` at once, so that their waits overlap.
+pub(crate) async fn grade_all(nodes: &[Node], row: &Row, seed: u64) -> Result<Vec<GraderResult>, Fatal> {
+    if let [only] = nodes {
+        return Ok(vec![only.grade(row, seed).await?]);
+    }
+    join_all(nodes.iter().map(|node| node.grade(row, seed))).await.into_iter().collect()
+}

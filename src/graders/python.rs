@@ -1,0 +1,66 @@
+//! `python`: runs `grade(sample, item)` in the sandbox, as a [`Script`].
+
+use futures_util::future::BoxFuture;
+
+use super::{Call, Kind, Stop};
+use crate::config::{ConfigError, Fields, Place};
+use crate::limits::Limits;
+use crate::outcome::{ErrorKind, GradeError, Scored};
+use crate::python::{Runtime, Script, Source};
+
+struct Python {
+    runtime: Runtime,
+    limits: Limits,
+    place: Place,
+    source: Option<Source>,
+    script: Option<Script>,
+}
+
+pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
+    let (key, name, text) = match (fields.optional::<&str>("source")?, fields.optional("path")?) {
+        (Some(text), None) => ("source", "grader.py".to_owned(), text.to_owned()),
+        (None, Some(path)) => {
+            let read = fields.folder("path")?.read_python(path, fields.limits().source);
+            let (name, text) = read.map_err(|problem| fields.error("path", problem))?;
+            ("path", name, text)
+        }
+        (None, None) => return Err(fields.missing("source")),
+        (Some(_), Some(_)) => return Err(fields.error("path", "give `source` or `path`, not both")),
+    };
+    let files = match fields.optional::<Vec<&str>>("files")? {
+        Some(paths) => (fields.folder("files")?.read_files(&paths, fields.limits().disk))
+            .map_err(|problem| fields.error("files", problem))?,
+        None => Vec::new(),
+    };
+    Ok(Box::new(Python {
+        runtime: fields.options().runtime.clone(),
+        limits: fields.limits().clone(),
+        place: fields.place(key),
+        source: Some(Source { name, text, files }),
+        script: None,
+    }))
+}
+
+impl Kind for Python {
+    fn grade<'a>(&'a self, call: &'a mut Call<'_>) -> BoxFuture<'a, Result<Scored, Stop>> {
+        Box::pin(async move {
+            let unloaded = || GradeError::new(ErrorKind::Internal, "the script was never loaded");
+            let script = self.script.as_ref().ok_or_else(unloaded)?;
+            let graded = script.grade(&call.row.sample, &call.row.item, call.seed).await;
+            call.logs = graded.logs;
+            Ok(graded.result?)
+        })
+    }
+
+    fn prepare<'a>(&'a mut self, warnings: &'a mut Vec<ConfigError>) -> BoxFuture<'a, Result<(), ConfigError>> {
+        Box::pin(async move {
+            if let Some(source) = self.source.take() {
+                let loaded = Script::load(&self.runtime, source, &self.limits).await;
+                let script = loaded.map_err(|error| self.place.error(error))?;
+                warnings.extend(script.warnings().iter().map(|warning| self.place.error(warning)));
+                self.script = Some(script);
+            }
+            Ok(())
+        })
+    }
+}
