@@ -1,0 +1,55 @@
+//! The shapes of rows, and the files that they come in.
+
+use serde_json::json;
+
+use crate::support::{Project, SAME, grade};
+
+#[test]
+fn every_shape_gives_the_output() {
+    let rows = r#"{"item": {"want": "a"}, "sample": {"output_text": "a"}}
+        {"item": {"want": "a"}, "model_sample": "a"}
+        {"item": {"want": "a"}, "sample": {"choices": [{"message": {"content": "a"}}]}}
+        {"item": {"want": "ab"}, "sample": {"choices": [{"message": {"content": [{"text": "a"}, {"text": "b"}]}}]}}
+        {"want": "a", "Completion": "a", "sample": 3}
+        {"want": 42, "response": 42}
+        {"item": {"want": "a"}}"#;
+    grade("g.json", SAME, rows).assert_outcomes(&json!([1, 1, 1, 1, 1, 1, "template"]));
+}
+
+#[test]
+fn no_output_of_a_model_is_an_error() {
+    let deep = "[".repeat(100_000);
+    let rows = format!(
+        r#"{{"want": "a", "output": null}}
+        {{"item": {{"want": "a"}}, "sample": {{"choices": [{{"message": {{"content": null}}}}]}}}}
+        {{"want": "\ud800", "output": "\udc00", "logprob": -Infinity}}
+        {{"want": "a", "output": "{deep}"}}"#
+    );
+    grade("g.json", SAME, &rows).assert_outcomes(&json!([0, 0, 0, 0]));
+}
+
+#[test]
+fn a_bad_line_costs_only_its_row() {
+    let run = grade("g.json", SAME, "oops\n\n[1]\n{\"id\": 7, \"want\": \"a\", \"output\": \"a\"}\n{\"want\": ");
+    run.assert_outcomes(&json!(["bad_row", "bad_row", 1, "bad_row"]));
+    let results = run.results();
+    assert_eq!(results[1]["error"]["message"], "line 3: a row must be an object, not a list");
+    assert_eq!((&results[2]["row"], &results[2]["id"]), (&json!(2), &json!(7)));
+}
+
+#[test]
+fn several_possible_outputs_need_a_choice() {
+    let project = Project::with(&[("g.json", SAME), ("rows.csv", "want,response,output\na,a,b\n")]);
+    project.run("run g.json rows.csv").assert_refused("`response`, `output`");
+    project.run("run g.json rows.csv --out - --output-field response").assert_outcomes(&json!([1]));
+    project.run("run g.json rows.csv --out - --output-field reply").assert_outcomes(&json!(["template"]));
+}
+
+#[test]
+fn files_with_no_rows_are_refused() {
+    let project = Project::with(&[("g.json", SAME), ("empty.jsonl", "\n")]);
+    project.write("wide.csv", b"\xFF\xFEa\0");
+    project.run("run g.json empty.jsonl").assert_refused("has no rows");
+    project.run("run g.json wide.csv").assert_refused("UTF-16");
+    project.run("run g.json absent.jsonl").assert_refused("cannot read absent.jsonl");
+}

@@ -1,0 +1,127 @@
+//! `gradebox run`: order, streaming, the summary, and care for files.
+
+use std::fmt::Write as _;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+
+use crate::support::{Project, Run, SAME, grade, gradebox};
+
+fn many_rows(count: usize) -> String {
+    (0..count).fold(String::new(), |mut rows, id| {
+        writeln!(rows, r#"{{"id": {id}, "want": "0", "output": "{}"}}"#, id % 2).unwrap();
+        rows
+    })
+}
+
+#[test]
+fn the_examples_score() {
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
+    let run = |args| Run::of(&mut gradebox(&examples, args));
+    run("run arithmetic.py arithmetic.jsonl --out -").assert_outcomes(&json!([1, 1, 1, 0, 0]));
+    run("run citation.yaml citation.jsonl --out -").assert_outcomes(&json!([1, 0.75, 0.25, 0]));
+}
+
+#[test]
+fn a_result_has_the_documented_form() {
+    let grader = r#"{"status":"pass","score":1.0,"error":null,"reason":null,"logs":"","parts":{}}"#;
+    let line = format!(r#"{{"row":0,"id":0,"status":"pass","score":1.0,"error":null,"graders":{{"same":{grader}}}}}"#);
+    assert_eq!(grade("g.json", SAME, &many_rows(1)).stdout, line + "\n");
+}
+
+#[test]
+fn results_keep_the_order_of_the_rows() {
+    let project = Project::with(&[("g.json", SAME), ("rows.jsonl", &many_rows(20_000))]);
+    let results = project.run("run g.json rows.jsonl --out - --jobs 4").results();
+    assert_eq!(results.len(), 20_000);
+    assert!(results.iter().enumerate().all(|(row, result)| result["row"] == row && result["id"] == row));
+}
+
+#[test]
+fn rows_that_wait_overlap_on_one_job() {
+    let source = "import time\ndef grade(sample, item):\n    began = time.time()\n    time.sleep(1)\n    \
+                  return {'score': began, 'reason': repr(time.time())}\n";
+    let project = Project::with(&[("g.py", source), ("rows.jsonl", &many_rows(2))]);
+    let results = project.run("run g.py rows.jsonl --out - --jobs 1").results();
+    let first_ended: f64 = results[0]["graders"]["g"]["reason"].as_str().unwrap().parse().unwrap();
+    assert!(results[1]["score"].as_f64().unwrap() < first_ended);
+}
+
+#[test]
+fn the_summary_counts_errors_apart() {
+    let multi = format!(r#"{{"type": "multi", "graders": {{"a": {SAME}}}, "calculate_output": "2 * a"}}"#);
+    let project =
+        Project::with(&[("g.json", &multi), ("rows.jsonl", &format!("7\n{}{{\"output\": \"\"}}", many_rows(2)))]);
+    let run = project.run("run g.json rows.jsonl");
+    assert_eq!(run.code, Some(3));
+    assert_eq!(
+        run.stdout.lines().skip(2).collect::<Vec<_>>(),
+        [
+            "grader  passed  failed  errored  pass rate    mean  mean, errors as 0",
+            "multi        1       1        2      25.0%  1.0000             0.5000",
+            "  a          1       1        2      25.0%  0.5000             0.2500",
+            "",
+            "bad_row (1 row, first at row 0): line 1: a row must be an object, not a number",
+            "template (1 row, first at row 3): `item.want` does not resolve: `item` has no key `want`",
+        ]
+    );
+}
+
+#[test]
+fn terminal_escapes_are_shown_not_obeyed() {
+    let run = grade("g.json", &SAME.replace("same", r"\u001b[2J"), &many_rows(1));
+    assert!(run.stderr.contains(r"\u{1b}[2J") && !run.stderr.contains('\x1b'), "{run:?}");
+}
+
+#[test]
+fn no_file_is_overwritten_unasked_and_no_input_ever() {
+    let rows = many_rows(1);
+    let project = Project::with(&[("g.json", SAME), ("rows.jsonl", &rows), ("out.jsonl", "old"), ("bad.json", "{}")]);
+    std::fs::hard_link(project.path("rows.jsonl"), project.path("alias.jsonl")).unwrap();
+    project.run("run g.json rows.jsonl --out out.jsonl").assert_refused("--overwrite");
+    project.run("run bad.json rows.jsonl --out out.jsonl --overwrite").assert_refused("required");
+    project.run("run g.json rows.jsonl --out alias.jsonl --overwrite").assert_refused("an input");
+    project.run("run g.json rows.jsonl --out g.json --overwrite").assert_refused("an input");
+    let redirected = std::fs::File::open(project.path("rows.jsonl")).unwrap();
+    Run::of(project.command("run g.json - --out rows.jsonl --overwrite").stdin(redirected)).assert_refused("an input");
+    assert_eq!([project.read("out.jsonl"), project.read("rows.jsonl")], ["old", &rows]);
+
+    assert_eq!(project.run("run g.json rows.jsonl --out out.jsonl --overwrite").code, Some(0));
+    assert!(project.read("out.jsonl").starts_with(r#"{"row":0"#));
+}
+
+#[test]
+fn results_arrive_while_input_is_open_and_ctrl_c_ends_cleanly() {
+    let project = Project::with(&[("g.json", SAME)]);
+    let mut child = project
+        .command("run g.json - --out -")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+    for row in 0..3 {
+        stdin.write_all(many_rows(1).as_bytes()).unwrap();
+        let mut line = String::new();
+        stdout.read_line(&mut line).unwrap();
+        assert_eq!(serde_json::from_str::<Value>(&line).unwrap()["row"], row);
+    }
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!(ended.status.code(), Some(130));
+    assert!(ended.stderr.starts_with(b"Interrupted after 3 rows"));
+}
+
+#[test]
+fn a_closed_pipe_is_success() {
+    let project = Project::with(&[("g.json", SAME), ("rows.jsonl", &many_rows(20_000))]);
+    let mut child =
+        project.command("run g.json rows.jsonl --out -").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!((ended.status.code(), ended.stderr), (Some(0), Vec::new()));
+}
