@@ -52,13 +52,7 @@ pub(crate) struct Held<'a> {
 impl Budget {
     /// Allows `time` on the spending thread's CPU clock, and `memory` bytes at once.
     pub fn new(time: Duration, memory: usize) -> Self {
-        Self {
-            time,
-            memory: Cell::new(memory),
-            steps: Cell::new(0),
-            started: Cell::new(None),
-            interest: None,
-        }
+        Self { time, memory: Cell::new(memory), steps: Cell::new(0), started: Cell::new(None), interest: None }
     }
 
     /// Makes the work stop soon after the result is dropped, as a cancelled future drops it.
@@ -84,10 +78,7 @@ impl Budget {
         let now = Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
         let started = self.started.get().unwrap_or(now);
         self.started.set(Some(started));
-        let unwanted = self
-            .interest
-            .as_ref()
-            .is_some_and(|token| token.strong_count() == 0);
+        let unwanted = self.interest.as_ref().is_some_and(|token| token.strong_count() == 0);
         if unwanted || now.saturating_sub(started) >= self.time {
             return Err(Refusal::OutOfTime);
         }
@@ -97,16 +88,9 @@ impl Budget {
     /// Takes the memory for `count` things of `size` bytes, before they are allocated.
     pub(crate) fn hold(&self, count: usize, size: usize) -> Result<Held<'_>, Refusal> {
         let bytes = count.saturating_mul(size);
-        let left = self
-            .memory
-            .get()
-            .checked_sub(bytes)
-            .ok_or(Refusal::OutOfMemory)?;
+        let left = self.memory.get().checked_sub(bytes).ok_or(Refusal::OutOfMemory)?;
         self.memory.set(left);
-        Ok(Held {
-            budget: self,
-            bytes,
-        })
+        Ok(Held { budget: self, bytes })
     }
 
     /// Sorts in pieces, since one sort of millions of items could outlast the time limit.
@@ -124,9 +108,7 @@ impl Budget {
 
 impl Drop for Held<'_> {
     fn drop(&mut self) {
-        self.budget
-            .memory
-            .set(self.budget.memory.get() + self.bytes);
+        self.budget.memory.set(self.budget.memory.get() + self.bytes);
     }
 }
 

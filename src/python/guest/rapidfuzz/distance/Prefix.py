@@ -1,0 +1,5 @@
+"""Distance by the length of the shared start."""
+
+from rapidfuzz.distance._family import scorers
+
+distance, similarity, normalized_distance, normalized_similarity = scorers(__name__, 6)
