@@ -43,6 +43,10 @@ pub(super) const EXPORTS: &[&str] = &[
 ];
 const SIGALRM: u32 = 14;
 
+/// The reference count that a 32-bit CPython gives an immortal object.
+const IMMORTAL: u32 = 5 << 28;
+const LARGEST_HOLE: u32 = 4 << 20;
+
 /// Offsets in a `bytes` object.
 const BYTES_LEN: u32 = 8;
 const BYTES_DATA: u32 = 16;
@@ -78,6 +82,34 @@ pub(super) fn connect_alarm(instance: &mut Instance) -> Result<(), Stop> {
 pub(super) async fn reserve_heap(instance: &mut Instance, bytes: u32) -> Result<(), Stop> {
     let block: u32 = instance.call("host_alloc", bytes).await?;
     instance.call("free", block).await
+}
+
+/// Uses up the heap's holes, so that what a row allocates lies together on few pages.
+pub(super) async fn plug_heap(instance: &mut Instance) -> Result<(), Stop> {
+    // This block comes from the free end of the heap, and so marks where the holes stop.
+    let end: u32 = instance.call("host_alloc", LARGEST_HOLE).await?;
+    instance.call::<_, ()>("free", end).await?;
+    for size in [1 << 16, 1 << 12, 1 << 9, 1 << 7, 44, 12] {
+        loop {
+            let block: u32 = instance.call("host_alloc", size).await?;
+            if block == 0 || block >= end {
+                instance.call::<_, ()>("free", block).await?;
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Makes these objects immortal. Using one then writes no reference count, and so dirties no page.
+pub(super) fn immortalise(instance: &mut Instance, objects: &[u32]) -> Result<(), Stop> {
+    for &object in objects {
+        let count = instance.bytes_mut(object, 4)?;
+        if count[3] < IMMORTAL.to_le_bytes()[3] {
+            count.copy_from_slice(&IMMORTAL.to_le_bytes());
+        }
+    }
+    Ok(())
 }
 
 /// Makes a Python object from marshalled bytes, and gives its address.

@@ -55,7 +55,7 @@ impl Layer {
             let generators = machine.call(&Request::new("_gradebox.layer:warm").text(&names.join(" "))).await?;
             let generators = serde_json::from_slice(generators).map_err(Stop::internal)?;
             machine.find_generators(generators)?;
-            machine.reserve_heap().await?;
+            machine.settle().await?;
             if !machine.process().is_pure() {
                 return Err(Stop::internal("warming left files, descriptors or children behind"));
             }

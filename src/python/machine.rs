@@ -117,6 +117,15 @@ impl Machine {
         Ok(())
     }
 
+    /// Arranges a layer's heap so that rows write to few of its pages. Restoring those is most of a row's cost.
+    pub(super) async fn settle(&mut self) -> Result<(), Stop> {
+        let listed = self.call(&Request::new("_gradebox.layer:objects")).await?;
+        let objects: Vec<u32> = listed.as_chunks().0.iter().map(|&address| u32::from_le_bytes(address)).collect();
+        interpreter::immortalise(&mut self.instance, &objects)?;
+        interpreter::plug_heap(&mut self.instance).await?;
+        self.reserve_heap().await
+    }
+
     pub(super) async fn reserve_heap(&mut self) -> Result<(), Stop> {
         interpreter::reserve_heap(&mut self.instance, FREE_HEAP).await
     }

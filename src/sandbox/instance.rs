@@ -1,6 +1,6 @@
 //! An [`Instance`] is [`Code`] running as a [`Process`] in a store of its own, which is dropped with it.
 //!
-//! Besides WASI, code may import `host.call`, which leads to the instance's [`Door`].
+//! Besides WASI, code may import the [`gate`], which also leads to the instance's [`Door`].
 
 use std::ops::Range;
 use std::path::Path;
@@ -11,12 +11,14 @@ use wasmtime::{
     AsContextMut, Caller, Extern, Linker, Memory, Module, ResourceLimiterAsync, Store, StoreContextMut, Trap,
     TypedFunc, UpdateDeadline, WasmParams, WasmResults,
 };
+use wiggle::GuestMemory;
 
 use super::admission::LIGHT_BYTES;
 use super::call::{Claim, Resource};
 use super::engine::TABLE_ELEMENTS;
+use super::reset::Reset;
 use super::snapshot::{PAGE, load_compiled};
-use super::{Engine, Process, Snapshot, Stop, scheduler};
+use super::{Engine, Process, Snapshot, Stop, gate, scheduler};
 
 /// Answers a guest's requests. Requests are hostile bytes, and the answer sees neither epochs nor the
 /// memory limiter, so it must bound its own work.
@@ -44,7 +46,7 @@ impl Code {
         wasmtime_wasi::p1::wasi_snapshot_preview1::add_to_linker(&mut linker, |host: &mut Host| &mut host.process)
             .map_err(Stop::internal)?;
         linker
-            .func_wrap_async("host", "call", |caller, arguments| Box::new(knock(caller, arguments)))
+            .func_wrap_async("gradebox", "gate", |caller, arguments| Box::new(pass_gate(caller, arguments)))
             .map_err(Stop::internal)?;
         Ok(Self { module: load_compiled(engine, cached)?, linker })
     }
@@ -67,6 +69,14 @@ pub(crate) struct Instance {
     store: Store<Host>,
     exports: wasmtime::Instance,
     memory: Memory,
+    /// After the store, so that it times the store's drop.
+    reset: Reset,
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        self.reset.begin(self.memory.data_mut(&mut self.store));
+    }
 }
 
 impl Instance {
@@ -97,7 +107,7 @@ impl Instance {
         };
         let memory = exports.get_memory(&mut store, "memory").ok_or(Stop::Trap("it exports no `memory`".into()))?;
         store.data_mut().memory = Some(memory);
-        Ok(Self { store, exports, memory })
+        Ok(Self { store, exports, memory, reset: Reset::default() })
     }
 
     pub(crate) async fn call<A, R>(&mut self, name: &str, arguments: A) -> Result<R, Stop>
@@ -187,21 +197,29 @@ fn stop(error: wasmtime::Error) -> Stop {
     }
 }
 
-/// `host.call(start, len, step, _)`. Step 0 makes a request and gives the answer's length; step 1 copies the
-/// answer to `start`. In between the guest allocates, so the host never has to call back into it.
-async fn knock(mut caller: Caller<'_, Host>, (start, len, step, _): (u32, u32, u32, u32)) -> wasmtime::Result<u32> {
-    let pointer = caller.get_export(STACK_POINTER).and_then(Extern::into_global);
+type GateArguments = (i64, i64, i64, i64, i64, i64, i64, i64, i64, i64);
+
+async fn pass_gate(mut caller: Caller<'_, Host>, arguments: GateArguments) -> wasmtime::Result<i32> {
+    let [number, arguments @ ..] = <[i64; 1 + gate::ARGUMENTS]>::from(arguments);
+    let pointer = (number == gate::ASK).then(|| caller.get_export(STACK_POINTER)?.into_global()).flatten();
     let stack_pointer = pointer.and_then(|pointer| pointer.get(&mut caller).i32()).unwrap_or(0).cast_unsigned();
     let (memory, host) = caller.data().memory.ok_or_else(out_of_bounds)?.data_and_store_mut(&mut caller);
-    if step != 0 {
-        let answer = std::mem::take(&mut host.answer);
-        memory.get_mut(span(start, answer.len())).ok_or_else(out_of_bounds)?.copy_from_slice(&answer);
-        return Ok(0);
+    match number {
+        gate::ASK => {
+            let request = span(arguments[0].try_into()?, arguments[1].try_into()?);
+            let request = memory.get(request).ok_or_else(out_of_bounds)?;
+            let door = host.door.as_mut().ok_or_else(|| Stop::Trap("it may not call the host".into()))?;
+            host.answer = door.answer(Guest { process: &mut host.process, memory, stack_pointer }, request).await?;
+            Ok(host.answer.len().try_into()?)
+        }
+        gate::TAKE => {
+            let answer = std::mem::take(&mut host.answer);
+            let into = memory.get_mut(span(arguments[0].try_into()?, answer.len())).ok_or_else(out_of_bounds)?;
+            into.copy_from_slice(&answer);
+            Ok(0)
+        }
+        _ => gate::call(&mut host.process, &mut GuestMemory::Unshared(memory), number, arguments).await,
     }
-    let request = memory.get(span(start, len as usize)).ok_or_else(out_of_bounds)?;
-    let door = host.door.as_mut().ok_or(Stop::Trap("it may not call the host".into()))?;
-    host.answer = door.answer(Guest { process: &mut host.process, memory, stack_pointer }, request).await?;
-    Ok(u32::try_from(host.answer.len())?)
 }
 
 /// Runs on the guest's stack whenever its slice ends: delivers a due alarm, and passes the turn.

@@ -1,5 +1,6 @@
 """Builds a layer: imports libraries and exercises them, so that no row pays for their first use."""
 
+import array
 import contextlib
 import gc
 import io
@@ -9,6 +10,7 @@ import random
 import sys
 import warnings
 from importlib import import_module
+from types import CodeType
 
 from . import adapters
 
@@ -30,6 +32,30 @@ def warm(names: str) -> bytes:
     gc.collect()
     gc.freeze()
     return generators
+
+
+def objects() -> bytes:
+    """The addresses of all the objects that the layer keeps."""
+    gc.unfreeze()
+    pending = gc.get_objects()
+    gc.freeze()
+    seen = bytearray()
+    found = array.array("I")
+    while pending:
+        thing = pending.pop()
+        slot = id(thing) >> 3
+        if slot >= len(seen):
+            seen.extend(bytes(slot + (1 << 16) - len(seen)))
+        if not seen[slot]:
+            seen[slot] = 1
+            found.append(id(thing))
+            pending += gc.get_referents(thing)
+            # The collector does not follow references that cannot form a cycle.
+            if type(thing) is CodeType:
+                pending += (thing.co_consts, thing.co_names)
+            elif type(thing) is dict:
+                pending += thing
+    return found.tobytes()
 
 
 def _install_adapters() -> None:

@@ -1,0 +1,45 @@
+//! Keeps one greedy row from slowing all that follow it.
+//!
+//! When an instance is dropped, the pool restores every page that was ever written in its memory slot, and
+//! keeps those pages for the next. So their number only grows. Once a thread has spent a while restoring, the
+//! next memory that it drops is given back to the kernel instead.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+/// Faulting an ordinary row's pages in again takes about a hundredth of this.
+const BETWEEN_RELEASES: Duration = Duration::from_millis(40);
+
+thread_local! {
+    static RESTORING: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// Counts the time from [`begin`](Self::begin) until it is dropped.
+#[derive(Default)]
+pub(super) struct Reset(Option<Instant>);
+
+impl Reset {
+    /// `memory` is a whole guest memory, which is about to be dropped.
+    pub(super) fn begin(&mut self, memory: &mut [u8]) {
+        if RESTORING.get() > BETWEEN_RELEASES {
+            RESTORING.set(Duration::ZERO);
+            #[cfg(target_os = "linux")]
+            release(memory);
+        }
+        self.0 = Some(Instant::now());
+    }
+}
+
+impl Drop for Reset {
+    fn drop(&mut self) {
+        RESTORING.set(RESTORING.get() + self.0.map_or(Duration::ZERO, |began| began.elapsed()));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code)]
+fn release(memory: &mut [u8]) {
+    // SAFETY: a guest memory is whole pages of a private mapping, borrowed here exclusively. Discarding them
+    // only changes their bytes, back to the snapshot's. If it fails, the pool restores them as usual.
+    let _ = unsafe { rustix::mm::madvise(memory.as_mut_ptr().cast(), memory.len(), rustix::mm::Advice::LinuxDontNeed) };
+}
