@@ -22,6 +22,10 @@
 //! # }
 //! ```
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;
+
 pub mod cli;
 mod config;
 mod failure;

@@ -79,9 +79,9 @@ async fn grade(args: &Args) -> Result<Exit, Failure> {
     let (rows, took) = (terminal::rows(summary.rows.total()), started.elapsed().as_secs_f64());
     let report = format!("{verb} {rows} in {took:.2} s\n\n{}", summary::render(&summary));
     if to_stdout {
-        terminal::note(report)
+        terminal::note(report);
     } else {
-        terminal::print(report)
+        terminal::print(report);
     }
     if !wants_lines && summary.rows.errored > 0 {
         terminal::note("hint: --out FILE keeps each row's whole error and logs");

@@ -18,6 +18,8 @@ const ROWS_SAMPLED: usize = 20;
 
 pub(super) struct Table {
     separator: u8,
+    /// Whether spaces after a separator are padding, as they are if the header has them throughout.
+    padded: bool,
     parser: Reader<VecDeque<u8>>,
     cells: ByteRecord,
     header: Vec<String>,
@@ -45,7 +47,7 @@ impl Table {
         let best = best.max_by_key(|(fit, _)| *fit).map(|(_, separator)| separator);
         let separator = best.unwrap_or(b',');
         let parser = parser(separator, VecDeque::new());
-        let mut table = Self { separator, parser, cells: ByteRecord::new(), header: Vec::new() };
+        let mut table = Self { separator, padded: false, parser, cells: ByteRecord::new(), header: Vec::new() };
         while let Some(cells) = table.next_cells(input)? {
             let names = cells.map_err(|problem| io::Error::other(format!("line {}: {problem}", input.span_line)))?;
             let is_title = best.is_some() && names.iter().skip(1).all(|name| name.trim().is_empty());
@@ -80,17 +82,26 @@ impl Table {
         loop {
             input.skip_while(|byte| matches!(byte, b'\r' | b'\n'))?;
             let mut quoting = Quoting::CellStart;
-            let bytes = match input.span(|chunk| quoting.end(chunk, self.separator))? {
-                Span::End => return Ok(None),
-                _ if quoting == Quoting::Quoted => {
-                    let line = input.span_line;
-                    return Err(io::Error::other(format!("a quote in the row on line {line} is never closed")));
-                }
-                Span::TooLarge(problem) => return Ok(Some(Err(problem))),
-                Span::Bytes(bytes) => bytes,
-            };
+            let mut bytes =
+                match input.span(|chunk| chunk.iter().position(|&byte| quoting.take(byte, self) == Byte::RowEnd))? {
+                    Span::End => return Ok(None),
+                    _ if quoting == Quoting::Quoted => {
+                        let line = input.span_line;
+                        return Err(io::Error::other(format!("a quote in the row on line {line} is never closed")));
+                    }
+                    Span::TooLarge(problem) => return Ok(Some(Err(problem))),
+                    Span::Bytes(bytes) => bytes,
+                };
             if bytes.iter().all(|&byte| byte == self.separator || byte == b' ') {
                 continue;
+            }
+            if self.header.is_empty() {
+                let mut later_cells = bytes.split(|&byte| byte == self.separator).skip(1).peekable();
+                self.padded = later_cells.peek().is_some() && later_cells.all(|cell| cell.starts_with(b" "));
+            }
+            if self.padded {
+                let mut quoting = Quoting::CellStart;
+                bytes.retain(|&byte| quoting.take(byte, self) != Byte::Padding);
             }
             self.parser.get_mut().extend(&bytes);
             self.parser.get_mut().push_back(b'\n');
@@ -103,23 +114,30 @@ impl Table {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Quoting {
-    /// A quote opens a cell here, or, just after a closing quote, is the second of a pair.
     CellStart,
     Bare,
     Quoted,
+    /// After a quote that either closed the cell or is the first of a pair.
+    AfterQuote,
+}
+
+#[derive(PartialEq)]
+enum Byte {
+    Kept,
+    Padding,
+    RowEnd,
 }
 
 impl Quoting {
-    fn end(&mut self, chunk: &[u8], separator: u8) -> Option<usize> {
-        chunk.iter().position(|&byte| {
-            *self = match (*self, byte) {
-                (Self::Quoted, b'"') => Self::CellStart,
-                (Self::Quoted, _) | (Self::CellStart, b'"') => Self::Quoted,
-                (_, b'\r' | b'\n') => return true,
-                _ if byte == separator => Self::CellStart,
-                _ => Self::Bare,
-            };
-            false
-        })
+    fn take(&mut self, byte: u8, table: &Table) -> Byte {
+        *self = match (*self, byte) {
+            (Self::Quoted, b'"') => Self::AfterQuote,
+            (Self::Quoted, _) | (Self::CellStart | Self::AfterQuote, b'"') => Self::Quoted,
+            (Self::CellStart, b' ') if table.padded => return Byte::Padding,
+            (_, b'\r' | b'\n') => return Byte::RowEnd,
+            _ if byte == table.separator => Self::CellStart,
+            _ => Self::Bare,
+        };
+        Byte::Kept
     }
 }

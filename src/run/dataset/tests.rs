@@ -34,6 +34,7 @@ fn every_way_of_saving_gives_the_same_rows() {
         "{\n \"a\": \"1\",\n \"b\": \"x, y\"\n}\n{\n \"a\": \"2\",\n \"b\": \"\"\n}\n",
         "a,b\n1,\"x, y\"\n2,\n",
         "\u{feff}a;b\r\n1;x, y\r\n;\r\n2;\r\n",
+        "a, \"b\"\n1, \"x, y\"\n2, \n",
         "Results\n\na\t b\n1\tx, y\n2\t\n",
         "Results,,\n,a,b\n0,1,\"x, y\"\n1,2,\n",
     ] {
