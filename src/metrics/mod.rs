@@ -73,7 +73,8 @@ impl Metric<'_> {
         match self {
             Self::FuzzyMatch => 5,
             Self::Meteor(..) => 128,
-            _ => 64,
+            Self::Bleu(_) | Self::Gleu(_) => 64,
+            Self::RougeN(_) | Self::RougeL => 32,
         }
     }
 }

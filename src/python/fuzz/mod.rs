@@ -13,19 +13,34 @@ use request::{Request, Script, Task};
 use crate::metrics::edit::script::{self, Edit};
 use crate::metrics::fuzzy::{Text, partial_alignment};
 use crate::metrics::{Budget, Refusal, fraction};
+use crate::sandbox::{Call, Stop};
 
-/// The most that any kernel's linear tables take for each symbol of a pair.
-const BYTES_PER_SYMBOL: usize = 64;
 /// About a millisecond.
 const HEAVY_STEPS: usize = 1_000_000;
+
+/// Answers within what is left of `allowance`, on another thread if that could take long.
+pub(super) async fn answer(allowance: &Call, request: &[u8]) -> Result<Vec<u8>, Stop> {
+    let mut budget = Budget::new(allowance.time_left(), allowance.memory_left());
+    let reply = if is_heavy(request) {
+        let (_interest, request) = (budget.while_wanted(), request.to_vec());
+        allowance.offload(move || call(&request, &budget)).await?
+    } else {
+        call(request, &budget)
+    };
+    reply.map_err(|refusal| match refusal {
+        Refusal::OutOfTime => Stop::Time,
+        Refusal::OutOfMemory => Stop::Memory,
+        Refusal::Malformed => super::door::malformed(),
+    })
+}
 
 /// Answers with little-endian doubles, or for [`Task::Simplify`] with UTF-8.
 pub(crate) fn call(request: &[u8], budget: &Budget) -> Result<Vec<u8>, Refusal> {
     let request = Request::parse(request)?;
     let (texts, _held) = request.texts(budget)?;
-    let longest = texts.iter().map(|text| text.symbols.len()).max();
-    let _tables = budget.hold(longest.unwrap_or_default(), 2 * BYTES_PER_SYMBOL)?;
     let (queries, choices) = texts.split_at_checked(request.queries).ok_or(Refusal::Malformed)?;
+    let longest = |texts: &[Text]| texts.iter().map(|text| text.symbols.len()).max().unwrap_or_default();
+    let _tables = budget.hold(longest(queries) + longest(choices), request.task.bytes_per_symbol())?;
     match (request.task, queries, choices) {
         (Task::Matrix(measure), ..) => {
             let pairs = queries.iter().flat_map(|a| choices.iter().map(move |b| (a, b)));

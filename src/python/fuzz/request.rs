@@ -28,6 +28,22 @@ pub(super) enum Task {
     Simplify,
 }
 
+impl Task {
+    /// The most that its linear tables take for each symbol of a pair.
+    pub(super) fn bytes_per_symbol(self) -> usize {
+        match self {
+            Self::Matrix(measure) | Self::Pairs(measure) => match measure {
+                Measure::Fuzz(Scorer::Ratio | Scorer::Quick) => 2,
+                Measure::Fuzz(_) | Measure::Distance(Distance::Damerau | Distance::JaroWinkler, _) => 32,
+                Measure::Distance(..) => 8,
+            },
+            Self::Alignment => 32,
+            Self::Script(_) => 96,
+            Self::Simplify => 8,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Script {
     Levenshtein,
