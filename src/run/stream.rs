@@ -21,6 +21,9 @@ use crate::row::{Row, RowFormat};
 const TICK: Duration = Duration::from_millis(10);
 /// Rows that hold their thread this long without finishing are computing, not waiting.
 const COMPUTING: Duration = Duration::from_micros(200);
+/// How many quick passes in a row show that rows are waiting. One does not: a guest yields at the
+/// clock's next tick, which may come a moment after it resumed.
+const QUIET_PASSES: u8 = 3;
 /// How long a worker runs before other tasks and timers get a turn.
 const TURN: Duration = Duration::from_millis(2);
 
@@ -145,6 +148,7 @@ impl<T, F: Fn(RowResult, Option<Row>) -> T> Worker<T, F> {
         let mut under_way = FuturesUnordered::new();
         let mut turn_began = Instant::now();
         let mut started_one = false;
+        let mut doubts: u8 = 0;
         loop {
             let (began, before) = (Instant::now(), under_way.len());
             poll_fn(|context| {
@@ -152,10 +156,13 @@ impl<T, F: Fn(RowResult, Option<Row>) -> T> Worker<T, F> {
                 Poll::Ready(())
             })
             .await;
-            // A new row's first pause says little: it may have come a moment after it started.
-            let undecided = std::mem::take(&mut started_one) && under_way.len() == before;
-            let computing = !under_way.is_empty() && began.elapsed() > COMPUTING;
-            if undecided || computing || began.duration_since(turn_began) > TURN {
+            let new_row_paused = std::mem::take(&mut started_one) && under_way.len() == before;
+            doubts = match doubts {
+                _ if under_way.is_empty() => 0,
+                _ if new_row_paused || began.elapsed() > COMPUTING => QUIET_PASSES,
+                _ => doubts.saturating_sub(1),
+            };
+            if doubts > 0 || began.duration_since(turn_began) > TURN {
                 yield_now().await;
                 turn_began = Instant::now();
                 continue;
