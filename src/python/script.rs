@@ -128,11 +128,15 @@ impl Script {
                 let mut machine = self.start(hot.as_ref().unwrap_or(&self.layer), call, role).await?;
                 if done < Stage::Prepare {
                     self.prepare(&mut machine).await?;
-                    self.reached(Stage::Prepare, &mut machine);
+                    if self.repeatable == Stage::Prepare {
+                        self.offer(&mut machine);
+                    }
                 }
                 if done < Stage::Body {
                     self.run_body(&mut machine, seed).await?;
-                    self.reached(Stage::Body, &mut machine);
+                    if self.repeatable == Stage::Body {
+                        self.offer(&mut machine);
+                    }
                     call.restart(self.limits.time);
                 }
                 machine.seed(seed)?;
@@ -163,6 +167,7 @@ impl Script {
                     }
                     if state.is_none() || state == Some(machine.fingerprint()?) {
                         repeatable = Stage::Body;
+                        self.offer(&mut machine);
                     }
                 }
                 Ok(b"V".into())
@@ -212,11 +217,13 @@ impl Script {
         Ok(machine.keep_changed_generators(!seed))
     }
 
-    /// Takes the snapshot here if it belongs here and is due.
-    fn reached(&self, stage: Stage, machine: &mut Machine) {
+    /// Takes the snapshot here, after the last repeatable stage, if it is due.
+    fn offer(&self, machine: &mut Machine) {
         let call = machine.process().call.clone();
-        if stage == self.repeatable && self.hot.is_due(call.elapsed(), machine.state().len()) {
+        if self.hot.is_due(call.elapsed(), machine.state().len()) {
             self.installation.shelf.put(&self.hot, machine.snapshot().ok());
+            // That was our work, not the grader's.
+            call.restart(self.limits.time);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Keeps the calls in flight within this machine's memory and the engine's pools, by making them wait.
 //!
-//! Every call takes a *seat*. One that outgrows [`LIGHT_BYTES`] also takes *room* for all that its limits
-//! allow, and one that outgrows [`LIGHT_CHILDREN`] takes room and then a *crowd* permit. Each is taken once
+//! Every call takes a *seat*. Beyond [`LIGHT_BYTES`] it borrows *spare* memory, which it never waits for. If
+//! there is none it takes *room* for all that its limits allow, and one that outgrows [`LIGHT_CHILDREN`] takes room and then a *crowd* permit. Each is taken once
 //! and in that order, so waits cannot form a cycle, and no score depends on what else is running.
 
 use std::num::NonZero;
@@ -25,20 +25,23 @@ pub(super) struct Admission {
     seat_count: usize,
     room: Arc<Semaphore>,
     room_mib: usize,
+    spare: Arc<Semaphore>,
     crowds: Arc<Semaphore>,
 }
 
 impl Admission {
+    /// Seats, spare memory and room each get a quarter of the machine.
     pub(super) fn for_this_machine() -> Self {
         let memory = machine_memory();
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let seat_count = (2 * cores).clamp(64, 512).min(memory / 4 / LIGHT_BYTES).max(16);
-        let room_mib = (memory >> 21).max(1);
+        let room_mib = (memory >> 22).max(1);
         Self {
             seats: Arc::new(Semaphore::new(seat_count)),
             seat_count,
             room: Arc::new(Semaphore::new(room_mib)),
             room_mib,
+            spare: Arc::new(Semaphore::new(room_mib)),
             crowds: Arc::new(Semaphore::new(CROWDS)),
         }
     }
@@ -54,6 +57,10 @@ impl Admission {
 
     pub(super) async fn seat(&self) -> Permit {
         self.seats.clone().acquire_owned().await.ok()
+    }
+
+    pub(super) fn spare(&self, bytes: usize) -> Permit {
+        self.spare.clone().try_acquire_many_owned(u32::try_from(bytes.div_ceil(1 << 20)).ok()?).ok()
     }
 
     pub(super) async fn room(&self, bytes: usize) -> Permit {

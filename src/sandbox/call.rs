@@ -4,7 +4,9 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use super::admission::{LIGHT_BYTES, LIGHT_CHILDREN, MOST_CHILDREN, Permit};
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::admission::{Admission, LIGHT_BYTES, LIGHT_CHILDREN, MOST_CHILDREN, Permit};
 use super::clock::Clock;
 use super::engine::{Engine, WASM_STACK};
 use super::scheduler::Turn;
@@ -44,6 +46,7 @@ pub(super) struct State {
     pub(super) turn: Turn,
     held: [usize; 5],
     refused: Option<Refused>,
+    spare: Permit,
     room: Share,
     crowd: Share,
     last_id: u32,
@@ -78,6 +81,7 @@ impl Call {
             turn: Turn::default(),
             held: [0; 5],
             refused: None,
+            spare: None,
             room: Share::Unasked,
             crowd: Share::Unasked,
             last_id: 0,
@@ -171,6 +175,20 @@ impl State {
         self.held[resource as usize]
     }
 
+    /// Says whether the call's seat and what it can borrow cover all that it holds.
+    fn borrow_spare(&mut self, admission: &Admission) -> bool {
+        let covered = LIGHT_BYTES + (self.spare.as_ref().map_or(0, OwnedSemaphorePermit::num_permits) << 20);
+        let missing = self.held(Resource::Memory).saturating_add(self.held(Resource::Disk)).saturating_sub(covered);
+        if missing > 0 {
+            match (admission.spare(missing), &mut self.spare) {
+                (None, _) => return false,
+                (Some(more), Some(spare)) => spare.merge(more),
+                (more, none) => *none = more,
+            }
+        }
+        true
+    }
+
     fn memory(&self) -> usize {
         self.held(Resource::Memory) + self.held(Resource::SnapshotMemory)
     }
@@ -202,8 +220,7 @@ impl Claim {
             }
             state.held[self.resource as usize] += more;
             self.amount += more;
-            let private = state.held(Resource::Memory).saturating_add(state.held(Resource::Disk));
-            (private > LIGHT_BYTES, state.held(Resource::Children) > LIGHT_CHILDREN)
+            (!state.borrow_spare(&call.engine.admission), state.held(Resource::Children) > LIGHT_CHILDREN)
         };
         if heavy || crowded {
             Box::pin(async {
