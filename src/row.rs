@@ -128,9 +128,19 @@ fn has_sample(fields: &Object) -> bool {
         || (has_object(fields, "item") && fields.get("sample").is_some())
 }
 
+pub(crate) fn is_output_field(key: &str) -> bool {
+    OUTPUT_FIELDS.iter().any(|name| key.eq_ignore_ascii_case(name))
+}
+
+/// The text of a field that holds a model's output.
+pub(crate) fn output_text(output: Value) -> Text {
+    let mut sample = output_sample(output);
+    derive_outputs(&mut sample);
+    content_text(sample.get("output_text"))
+}
+
 fn usual_output(fields: &Object) -> Result<Option<&Value>, GradeError> {
-    let is_output = |key: &str| OUTPUT_FIELDS.iter().any(|name| key.eq_ignore_ascii_case(name));
-    let outputs: Vec<_> = fields.iter().filter(|(key, _)| is_output(key)).collect();
+    let outputs: Vec<_> = fields.iter().filter(|(key, _)| is_output_field(key)).collect();
     if outputs.len() > 1 {
         let names: Vec<_> = outputs.iter().map(|(key, _)| format!("`{key}`")).collect();
         return Err(bad_row(format!(

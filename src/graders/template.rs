@@ -1,5 +1,6 @@
 //! A [`Template`] is text with placeholders, each a [`Path`] into a row's `item` or `sample`.
-//! Inserted values are never expanded again.
+//! Inserted values are never expanded again. A suite's `response_field` and `expected_field` are
+//! templates too, of one placeholder each.
 
 use std::borrow::Cow;
 
@@ -7,7 +8,7 @@ use super::Stop;
 use crate::config::{ConfigError, Fields};
 use crate::json::{self, Text, Value};
 use crate::outcome::{ErrorKind, GradeError};
-use crate::row::Row;
+use crate::row::{self, Row};
 use crate::suggest;
 
 const NAMESPACES: [&str; 2] = ["item", "sample"];
@@ -18,12 +19,46 @@ pub(super) struct Template(Vec<Piece>);
 enum Piece {
     Literal(Text),
     Placeholder(Path),
+    /// A field that holds the model's output, and is read as outputs are.
+    Response(Path),
 }
 
 impl Template {
     /// Reads the template under a required `key`.
     pub fn read(fields: &mut Fields, key: &'static str) -> Result<Self, ConfigError> {
         Self::parse(fields.required(key)?, Path::parse).map_err(|problem| fields.error(key, problem))
+    }
+
+    /// Reads a suite's prompt under a required `key`. It may also use the names of [`Path::parse_bare`].
+    pub fn read_bare(fields: &mut Fields, key: &'static str) -> Result<Self, ConfigError> {
+        Self::parse(fields.required(key)?, Path::parse_bare).map_err(|problem| fields.error(key, problem))
+    }
+
+    /// The response that a suite's grader looks at: its `response_field`, or else the model's output.
+    pub fn response(fields: &mut Fields) -> Result<Self, ConfigError> {
+        let path = match fields.optional("response_field")? {
+            None => Path::output(),
+            // In a row of another shape, the usual names still mean the output.
+            Some(name) if row::is_output_field(name) => Path { field: Some(name.to_owned()), ..Path::output() },
+            Some(name) => Path::field(name).map_err(|problem| fields.error("response_field", problem))?,
+        };
+        Ok(Self(vec![Piece::Response(path)]))
+    }
+
+    /// A suite's `expected_field`, by default `ideal`. [`Self::render_each`] gives the accepted answers.
+    pub fn expected(fields: &mut Fields) -> Result<Self, ConfigError> {
+        let name = fields.optional("expected_field")?.unwrap_or("ideal");
+        let path = Path::field(name).map_err(|problem| fields.error("expected_field", problem))?;
+        Ok(Self(vec![Piece::Placeholder(path)]))
+    }
+
+    /// Whether any placeholder shows the model's output.
+    pub fn shows_output(&self) -> bool {
+        self.0.iter().any(|piece| match piece {
+            Piece::Literal(_) => false,
+            Piece::Placeholder(path) => path.in_sample,
+            Piece::Response(_) => true,
+        })
     }
 
     /// Parses `text`, with `path` to read the inside of each placeholder. Double braces around
@@ -68,6 +103,25 @@ impl Template {
         }
         rendered.map(|bytes| Cow::Owned(Text::from_wtf8(bytes)))
     }
+
+    /// The accepted answers for `row`: the items of a list that a lone placeholder names, or else the one text.
+    pub fn render_each<'a>(&'a self, row: &'a Row) -> Result<Vec<Cow<'a, Text>>, Stop> {
+        let [Piece::Placeholder(path)] = &self.0[..] else {
+            return Ok(vec![self.render(row)?]);
+        };
+        let texts: Vec<_> = match path.resolve(row)? {
+            Cow::Borrowed(Value::Array(items)) => items.iter().map(Cow::Borrowed).map(spelt).collect(),
+            Cow::Owned(Value::Array(items)) => items.into_iter().map(Cow::Owned).map(spelt).collect(),
+            other if path.field.is_some() && other.is_null() => {
+                return Err(path.fault(format!("`{}` is null, so no answer could match", path.text)));
+            }
+            other => vec![spelt(other)],
+        };
+        if texts.is_empty() {
+            return Err(path.fault(format!("`{}` is an empty list, so no answer could match", path.text)));
+        }
+        Ok(texts)
+    }
 }
 
 fn is_placeholder(inside: &str, closed: bool) -> bool {
@@ -82,12 +136,20 @@ impl Piece {
     fn render<'a>(&'a self, row: &'a Row) -> Result<Cow<'a, Text>, Stop> {
         Ok(match self {
             Self::Literal(text) => Cow::Borrowed(text),
-            Self::Placeholder(path) => match path.resolve(row)? {
+            Self::Placeholder(path) => spelt(path.resolve(row)?),
+            Self::Response(path) => match path.resolve(row)? {
                 Cow::Borrowed(Value::String(text)) => Cow::Borrowed(text),
-                Cow::Owned(Value::String(text)) => Cow::Owned(text),
-                other => Cow::Owned(other.to_string().into()),
+                other => Cow::Owned(row::output_text(other.into_owned())),
             },
         })
+    }
+}
+
+fn spelt(value: Cow<'_, Value>) -> Cow<'_, Text> {
+    match value {
+        Cow::Borrowed(Value::String(text)) => Cow::Borrowed(text),
+        Cow::Owned(Value::String(text)) => Cow::Owned(text),
+        other => Cow::Owned(other.to_string().into()),
     }
 }
 
@@ -103,6 +165,8 @@ pub(super) fn both<A, B>(first: Result<A, Stop>, second: Result<B, Stop>) -> Res
 pub(super) struct Path {
     text: String,
     in_sample: bool,
+    /// A field of the row that is taken, if it exists, without following the steps.
+    field: Option<String>,
     /// Each step, with the length of the text that leads up to it.
     steps: Vec<(Step, usize)>,
 }
@@ -137,11 +201,43 @@ impl Path {
         {
             return Err(format!("a sample has no `{key}`\nhint: did you mean `{meant}`?"));
         }
-        Ok(Self { text: text.to_owned(), in_sample, steps })
+        Ok(Self { text: text.to_owned(), in_sample, field: None, steps })
+    }
+
+    /// As [`Self::parse`], but `completion` is the model's output, and any other bare name is in the item.
+    pub fn parse_bare(text: &str) -> Result<Self, String> {
+        match split_name(text) {
+            ("item" | "sample", _) => Self::parse(text),
+            ("completion", rest) => Self::parse(&format!("sample.output_text{rest}")),
+            // A flat row's output is in its item too, but a prompt that shows it must be known to.
+            (name, "") if row::is_output_field(name) => Ok(Self { field: Some(name.to_owned()), ..Self::output() }),
+            _ => Self::parse(&format!("item.{text}")),
+        }
+    }
+
+    /// The value of a `*_field` key: a field's name as it stands, or else a path.
+    pub fn field(name: &str) -> Result<Self, String> {
+        let path = match split_name(name) {
+            ("item" | "sample", rest) if !rest.is_empty() => return Self::parse(name),
+            _ => Self::parse(&format!("item.{name}")).unwrap_or_else(|_| Self::of_key("item", name)),
+        };
+        Ok(Self { field: Some(name.to_owned()), ..path })
+    }
+
+    fn output() -> Self {
+        Self::of_key("sample", "output_text")
+    }
+
+    fn of_key(namespace: &str, key: &str) -> Self {
+        let steps = vec![(Step::Key(key.to_owned()), namespace.len())];
+        Self { text: format!("{namespace}.{key}"), in_sample: namespace == "sample", field: None, steps }
     }
 
     /// The value in `row`. What the model's output lacks is a miss; anything else is an error.
     pub fn resolve<'a>(&self, row: &'a Row) -> Result<Cow<'a, Value>, Stop> {
+        if let Some(value) = self.field.as_deref().and_then(|name| row.field(name)) {
+            return Ok(Cow::Borrowed(value));
+        }
         let error = |message| Stop::Error(GradeError::new(ErrorKind::Template, message));
         if self.in_sample && !row.has_output() {
             return Err(error(format!(
@@ -158,11 +254,14 @@ impl Path {
             };
             value = next.ok_or_else(|| {
                 let (path, parent) = (&self.text, &self.text[..*reached]);
-                let message = format!("`{path}` does not resolve: {}", step.absence(parent, &value));
-                if self.in_sample { Stop::Miss(message) } else { error(message) }
+                self.fault(format!("`{path}` does not resolve: {}", step.absence(parent, &value)))
             })?;
         }
         Ok(value)
+    }
+
+    fn fault(&self, message: String) -> Stop {
+        if self.in_sample { Stop::Miss(message) } else { Stop::Error(GradeError::new(ErrorKind::Template, message)) }
     }
 }
 
