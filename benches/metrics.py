@@ -3,7 +3,7 @@
     NLTK_DATA=FOLDER python benches/metrics.py target/release/gradebox
 
 Needs rapidfuzz, nltk and rouge-score. FOLDER is the `nltk_data` folder in gradebox's cache. The texts are
-WordNet's definitions. gradebox's figure is for a whole row, with reading and writing, less the time to start.
+WordNet's definitions. A whole row includes reading and writing; the metric alone is that less a `string_check` row.
 """
 
 import json
@@ -38,13 +38,13 @@ def make_pairs(size: int, count: int) -> list[Pair]:
     ]
 
 
-def run(binary: str, metric: str, pairs: list[Pair]) -> tuple[float, list[float]]:
+def run(binary: str, config: dict[str, str], pairs: list[Pair]) -> tuple[float, list[float]]:
     """gradebox's CPU seconds, and its scores."""
     templates = {"input": "{{ item.a }}", "reference": "{{ item.b }}"}
     rows = "".join(json.dumps({"a": a, "b": b}) + "\n" for a, b in pairs)
     with tempfile.TemporaryDirectory() as folder:
         grader = Path(folder, "grader.json")
-        grader.write_text(json.dumps({"type": "text_similarity", "evaluation_metric": metric, **templates}))
+        grader.write_text(json.dumps(config | templates))
         command = [binary, "run", str(grader), "-", "--out", "-", "--jobs", "1"]
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         results = subprocess.run(command, input=rows, text=True, capture_output=True, check=True).stdout
@@ -53,21 +53,27 @@ def run(binary: str, metric: str, pairs: list[Pair]) -> tuple[float, list[float]
     return seconds, [json.loads(line)["score"] for line in results.splitlines()]
 
 
+def per_row(binary: str, config: dict[str, str], pairs: list[Pair]) -> tuple[float, list[float]]:
+    start_up, _ = run(binary, config, [("a", "b")])
+    seconds, scores = run(binary, config, pairs)
+    return (seconds - start_up) / len(pairs), scores
+
+
 def main(binary: str) -> None:
-    print("| Words | Metric | gradebox (µs) | Library (µs) | Ratio |\n|---|---|---|---|---|")
+    print("| Words | Metric | Whole row (µs) | Metric alone (µs) | Library (µs) | Ratio |\n" + "|---" * 6 + "|")
     for size, count, repeats in SIZES:
         pairs = make_pairs(size, count)
+        overhead, _ = per_row(binary, {"type": "string_check", "operation": "eq"}, pairs * repeats)
         for metric, library in METRICS.items():
             library("load the", "data")
             began = time.process_time()
             expected = [library(*pair) for pair in pairs]
             theirs = (time.process_time() - began) / count
-            start_up, _ = run(binary, metric, [("a", "b")])
-            seconds, scores = run(binary, metric, pairs * repeats)
+            row, scores = per_row(binary, {"type": "text_similarity", "evaluation_metric": metric}, pairs * repeats)
             if scores[:count] != expected:
                 sys.exit(f"{metric} differs from its library")
-            ours = (seconds - start_up) / len(scores)
-            print(f"| {size} | {metric} | {ours * 1e6:.1f} | {theirs * 1e6:.1f} | {theirs / ours:.1f} |", flush=True)
+            times = " | ".join(f"{seconds * 1e6:.1f}" for seconds in (row, row - overhead, theirs))
+            print(f"| {size} | {metric} | {times} | {theirs / (row - overhead):.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,9 @@ pub enum Metric<'a> {
 impl Metric<'_> {
     /// How like `reference` the `candidate` is.
     pub fn score(self, candidate: &str, reference: &str, budget: &Budget) -> Result<f64, Refusal> {
-        let _held = budget.hold(candidate.len() + reference.len(), self.bytes_per_byte())?;
+        let size = candidate.len() + reference.len();
+        let _held = budget.hold(size, self.bytes_per_byte())?;
+        budget.spend(100 + size)?;
         let tokenised =
             |punkt| Ok([words::tokenise(candidate, punkt, budget)?, words::tokenise(reference, punkt, budget)?]);
         let numbered =

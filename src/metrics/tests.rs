@@ -17,6 +17,21 @@ fn a_newline_switches_the_tokeniser() {
 }
 
 #[test]
+fn words_of_any_length_get_equal_numbers_only_when_equal() {
+    let mut random = fastrand::Rng::with_seed(6);
+    for _ in 0..300 {
+        let mut word = |_| "a".repeat(random.usize(..20)) + random.choice(["", "\0", "b"]).unwrap();
+        let text = (0..30).map(&mut word).collect::<Vec<_>>().join(" ");
+        let numbered = Numbered::new(text.as_bytes(), text.as_bytes(), &Budget::unlimited()).unwrap();
+        let words: Vec<_> = text.split_ascii_whitespace().collect();
+        let first_words = words.iter().map(|word| words.iter().position(|other| other == word));
+        let numbers = &numbered.reference;
+        assert!(first_words.eq(numbers.iter().map(|number| numbers.iter().position(|other| other == number))));
+        assert_eq!(&numbered.candidate, numbers);
+    }
+}
+
+#[test]
 fn any_text_scores_from_zero_to_one() {
     let punkt = Punkt::default();
     let metrics = [

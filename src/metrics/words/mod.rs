@@ -7,7 +7,7 @@ mod nist;
 mod punkt;
 mod treebank;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use punkt::Punkt;
 
@@ -53,33 +53,81 @@ impl Numbered {
     pub(super) const UNKNOWN: u32 = 0;
 
     pub(super) fn new(candidate: &[u8], reference: &[u8], budget: &Budget) -> Result<Self, Refusal> {
-        let expected = (reference.len() / 4).min(4096);
-        let mut numbers = FxHashMap::with_capacity_and_hasher(expected, rustc_hash::FxBuildHasher);
+        let mut short = FxHashMap::with_capacity_and_hasher((reference.len() / 4).min(3500), FxBuildHasher);
+        let mut long = FxHashMap::default();
         let mut last = Self::UNKNOWN;
-        let reference = number(reference, budget, |word| {
-            *numbers.entry(word).or_insert_with(|| {
-                last += 1;
-                last
-            })
+        let mut next = || {
+            last += 1;
+            last
+        };
+        let reference = number(reference, budget, |word| match word {
+            Word::Short(key) => *short.entry(key).or_insert_with(&mut next),
+            Word::Long(key) => *long.entry(key).or_insert_with(&mut next),
         })?;
-        let candidate = number(candidate, budget, |word| numbers.get(word).copied().unwrap_or(Self::UNKNOWN))?;
-        Ok(Self { candidate, reference, distinct: numbers.len() + 1 })
+        let candidate = number(candidate, budget, |word| {
+            let known = match word {
+                Word::Short(key) => short.get(&key),
+                Word::Long(key) => long.get(key),
+            };
+            known.copied().unwrap_or(Self::UNKNOWN)
+        })?;
+        Ok(Self { candidate, reference, distinct: last as usize + 1 })
+    }
+}
+
+/// Nearly every word fits an integer, which hashes and compares with no branch on its length.
+enum Word<'a> {
+    Short(u128),
+    Long(&'a [u8]),
+}
+
+impl<'a> Word<'a> {
+    /// The first `length` bytes of `rest`.
+    fn at(rest: &'a [u8], length: usize) -> Self {
+        if length >= 16 {
+            return Self::Long(&rest[..length]);
+        }
+        let bytes = rest.first_chunk().copied().unwrap_or_else(|| {
+            let mut padded = [0; 16];
+            padded[..rest.len()].copy_from_slice(rest);
+            padded
+        });
+        // UTF-8 has no byte of all ones, so that can fill the remainder.
+        Self::Short(u128::from_le_bytes(bytes) | u128::MAX << (8 * length))
     }
 }
 
 fn number<'a>(
     words: &'a [u8],
     budget: &Budget,
-    mut number_of: impl FnMut(&'a [u8]) -> u32,
+    mut number_of: impl FnMut(Word<'a>) -> u32,
 ) -> Result<Vec<u32>, Refusal> {
     let mut numbers = Vec::with_capacity(words.len() / 4);
     let mut start = 0;
-    for end in memchr::memchr_iter(b' ', words).chain([words.len()]) {
-        if start < end {
-            budget.spend(16)?;
-            numbers.push(number_of(&words[start..end]));
+    let (blocks, rest) = words.as_chunks::<64>();
+    let mut last = [b' '; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut inside = 0;
+    for (index, block) in blocks.iter().chain([&last]).enumerate() {
+        budget.spend(256)?;
+        let letters = letters(block);
+        let mut edges = letters ^ (letters << 1 | inside);
+        while edges != 0 {
+            let place = 64 * index + edges.trailing_zeros() as usize;
+            edges &= edges - 1;
+            if inside == 1 {
+                numbers.push(number_of(Word::at(&words[start..], place - start)));
+            }
+            (start, inside) = (place, inside ^ 1);
         }
-        start = end + 1;
     }
     Ok(numbers)
+}
+
+/// A bit for each byte that is not a space.
+fn letters(block: &[u8; 64]) -> u64 {
+    // The product gathers the lowest bit of each of eight bytes into the top byte.
+    let gather = |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    let flags = block.map(|byte| u8::from(byte != b' '));
+    flags.as_chunks().0.iter().rev().fold(0, |bits, flags| bits << 8 | gather(flags))
 }
