@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 use std::num::NonZeroU8;
-use std::path::Path as FilePath;
+use std::path::Path;
 
 use futures_util::future::BoxFuture;
 use tokio::sync::OnceCell;
 use tokio::task::spawn_blocking;
 
-use super::template::{Path, Template, both};
+use super::template::{Template, both};
 use super::{Call, Kind, Stop};
 use crate::config::{ConfigError, Fields, Place};
 use crate::json::{Text, Value};
@@ -67,11 +67,7 @@ pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
 }
 
 pub(super) fn read_fuzzy(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
-    let mut field = |key, default: &str| {
-        let path = fields.optional::<&str>(key)?.map_or_else(|| default.to_owned(), |name| format!("item.{name}"));
-        Template::parse(&format!("{{{{{path}}}}}"), Path::parse).map_err(|problem| fields.error(key, problem))
-    };
-    let (input, reference) = (field("response_field", "sample.output_text")?, field("expected_field", "item.ideal")?);
+    let (input, reference) = (Template::response(fields)?, Template::expected(fields)?);
     let similarity = Similarity::new(input, reference, Choice::Ready(Metric::FuzzyMatch), fields);
     Ok(Box::new(Similarity { threshold: fields.optional("threshold")?, ..similarity }))
 }
@@ -94,7 +90,7 @@ impl Similarity {
         })
     }
 
-    async fn load<T: Send + 'static>(&self, read: fn(&FilePath) -> std::io::Result<T>) -> Result<T, String> {
+    async fn load<T: Send + 'static>(&self, read: fn(&Path) -> std::io::Result<T>) -> Result<T, String> {
         let runtime = self.runtime.clone();
         let loading = spawn_blocking(move || {
             let folder = runtime.nltk_data().map_err(|error| error.to_string())?;
