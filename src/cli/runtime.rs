@@ -1,4 +1,4 @@
-//! `gradebox runtime`: installs, lists and removes the Python interpreter.
+//! `gradebox runtime`: installs, lists and removes the Python interpreter and packages for it.
 
 use std::path::PathBuf;
 
@@ -21,9 +21,30 @@ enum Action {
         #[arg(long, value_name = "DIR")]
         from: Option<PathBuf>,
     },
+    /// Save the files that `install --from` needs on a machine with no network
+    Download {
+        /// The folder to save them in
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Add pure-Python packages, with their dependencies, for graders to import
+    Add {
+        /// A name, with extras or versions if you like: humanize, 'math-verify==0.8.0'
+        #[arg(required = true, value_name = "PACKAGE")]
+        packages: Vec<String>,
+        /// Take the wheels from this folder instead of downloading them
+        #[arg(long, value_name = "DIR")]
+        from: Option<PathBuf>,
+    },
+    /// Remove added packages, and the dependencies that only they need
+    Remove {
+        /// The name of an added package
+        #[arg(required = true, value_name = "PACKAGE")]
+        packages: Vec<String>,
+    },
     /// Show what is installed, and where
     List,
-    /// Remove everything that is installed
+    /// Empty the cache; added packages stay
     Clean,
 }
 
@@ -34,6 +55,12 @@ pub(super) fn run(args: &Args) -> Result<Exit, Failure> {
             runtime.install(from.as_deref())?;
             terminal::note("The runtime is ready");
         }
+        Action::Download { folder } => {
+            runtime.download(folder)?;
+            terminal::note(format_args!("Saved in {}", folder.display()));
+        }
+        Action::Add { packages, from } => runtime.add(packages, from.as_deref())?.iter().for_each(terminal::note),
+        Action::Remove { packages } => runtime.remove(packages)?.iter().for_each(terminal::note),
         Action::List => terminal::print(runtime.list()?),
         Action::Clean => terminal::note(format_args!("Freed {}", ByteSize(runtime.clean()?))),
     }

@@ -82,7 +82,8 @@ impl Cache {
         Ok(folder)
     }
 
-    fn lock(&self, kind: &str) -> Result<File, SetupError> {
+    /// Held until the file is dropped.
+    pub(super) fn lock(&self, kind: &str) -> Result<File, SetupError> {
         let path = self.root.join(format!(".{kind}.lock"));
         File::create(&path).and_then(|file| file.lock().map(|()| file)).at(&path)
     }
@@ -99,13 +100,20 @@ impl Cache {
 
     /// Removes the oldest folders of this kind until the rest fit in `bytes`.
     pub(crate) fn trim(&self, kind: &str, bytes: u64) -> Result<(), SetupError> {
+        let mut kept = 0;
+        self.retain(kind, |_, size| {
+            kept += size.max(1);
+            kept <= bytes
+        })
+    }
+
+    /// Asks `keep` about each folder of this kind by name and size, newest first, and removes those it refuses.
+    pub(super) fn retain(&self, kind: &str, mut keep: impl FnMut(&str, u64) -> bool) -> Result<(), SetupError> {
         let _lock = self.lock(kind)?;
         let staging = self.root.join(format!(".{kind}.partial"));
         remove(&staging)?;
-        let mut kept = 0;
         for (name, size) in self.entries()?.iter().filter(|(name, _)| name.split('-').next() == Some(kind)) {
-            kept += size.max(&1);
-            if kept > bytes {
+            if !keep(name, *size) {
                 // The name goes first, so that a kill cannot leave part of a folder under it.
                 fs::rename(self.root.join(name), &staging).at(&staging)?;
                 remove(&staging)?;
@@ -139,7 +147,7 @@ fn remove(folder: &Path) -> Result<(), SetupError> {
     if folder.exists() { fs::remove_dir_all(folder).at(folder) } else { Ok(()) }
 }
 
-fn files(path: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
+pub(super) fn files(path: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
     walkdir::WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file())
 }
 

@@ -15,7 +15,19 @@ const LIBRARIES: &[Library] = &[
     Library { name: "scipy", modules: &["scipy"], needs: &["numpy"] },
     Library { name: "sklearn", modules: &["sklearn"], needs: &["scipy", "pandas"] },
     Library { name: "sympy", modules: &["sympy"], needs: &[] },
+    Library { name: "yaml", modules: &["yaml"], needs: &[] },
+    Library { name: "regex", modules: &["regex"], needs: &[] },
+    Library { name: "pytz", modules: &["pytz"], needs: &[] },
+    Library { name: "sqlparse", modules: &["sqlparse"], needs: &[] },
+    Library { name: "jsonschema", modules: &["jsonschema", "referencing"], needs: &[] },
+    Library { name: "deepdiff", modules: &["deepdiff"], needs: &[] },
+    Library { name: "nltk", modules: &["nltk"], needs: &[] },
+    Library { name: "wordnet", modules: &[], needs: &["nltk"] },
+    Library { name: "rouge_score", modules: &["rouge_score"], needs: &["nltk"] },
 ];
+
+/// NLTK loads its largest corpus on first use, not on import, so these count anywhere in a source that imports it.
+const SIGNS_OF_WORDNET: &[&str] = &["wordnet", "WordNet", "meteor", "lesk"];
 
 /// A set of bundled libraries. The default is the empty one: the standard library alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -24,9 +36,16 @@ pub(crate) struct Libraries(u64);
 impl Libraries {
     /// Those that `source` seems to import. One too many or too few costs time, and nothing else.
     pub(crate) fn named_in(source: &str) -> Self {
-        let imports = source.split(['\n', '\r']).filter(|line| line.contains("import"));
-        let words = imports.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
-        words.fold(Self::default(), |found, word| found.with(Self::matching(|library| library.modules.contains(&word))))
+        let found = imported_words(source).map(Self::imported_as).fold(Self::default(), Self::with);
+        if found.with(Self::named("nltk")) == found && SIGNS_OF_WORDNET.iter().any(|sign| source.contains(sign)) {
+            return found.with(Self::named("wordnet"));
+        }
+        found
+    }
+
+    /// The library that importing `module` calls for, and those it needs.
+    pub(super) fn imported_as(module: &str) -> Self {
+        Self::matching(|library| library.modules.contains(&module))
     }
 
     /// The library with this warming script, and those it needs.
@@ -56,6 +75,12 @@ impl Libraries {
     }
 }
 
+/// The words of every line that seems to import something.
+pub(super) fn imported_words(source: &str) -> impl Iterator<Item = &str> {
+    let imports = source.split(['\n', '\r']).filter(|line| line.contains("import"));
+    imports.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -67,5 +92,13 @@ mod tests {
         assert_eq!(names("from scipy.stats import norm"), ["numpy", "scipy"]);
         assert_eq!(names("np = __import__('numpy')"), ["numpy"]);
         assert_eq!(names("import my_numpy\n# numpy is not needed"), [""; 0]);
+    }
+
+    #[test]
+    fn wordnet_is_warmed_only_where_nltk_seems_to_use_it() {
+        let names = |source| Libraries::named_in(source).names();
+        assert_eq!(names("import nltk\nnltk.word_tokenize('a')"), ["nltk"]);
+        assert_eq!(names("import nltk\nnltk.WordNetLemmatizer()"), ["nltk", "wordnet"]);
+        assert_eq!(names("import json\nanswer = 'meteor'"), [""; 0]);
     }
 }

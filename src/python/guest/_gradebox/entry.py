@@ -4,7 +4,11 @@ import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from importlib.machinery import FileFinder, SourceFileLoader
 from typing import Any
+
+#: The packages of `gradebox runtime add`. They come after ours, so that they cannot hide one.
+ADDED = "/opt/added"
 
 _handlers: dict[str, Callable[..., bytes]] = {}
 
@@ -35,6 +39,8 @@ def announce() -> None:
     """Set the interpreter up, and print the address of `enter` for the host."""
     os.chdir("/tmp")
     standard = [path for path in sys.path if path.startswith("/usr/")]
-    sys.path[:] = [*standard, "/opt/gradebox", "/opt/packages"]
+    sys.path[:] = [*standard, "/opt/gradebox", "/opt/packages", ADDED]
+    # Layers are built without this folder. Left to itself, `import` would remember that and never look again.
+    sys.path_importer_cache[ADDED] = FileFinder(ADDED, (SourceFileLoader, [".py"]))
     sys.dont_write_bytecode = True
     print(id(enter), flush=True)
