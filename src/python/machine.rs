@@ -10,6 +10,8 @@ use crate::sandbox::{Guest, Instance, Process, Snapshot, Stop};
 const GENERATOR_STATE: usize = 624 * 4;
 /// What a reply holds besides the result itself.
 const REPLY_HEADER: usize = 10;
+/// A low output limit is for results, and must not hide a traceback.
+const LONGEST_ERROR: usize = 128 << 10;
 /// Rows that allocate less than this need not grow the memory.
 const FREE_HEAP: u32 = 4 << 20;
 
@@ -60,7 +62,12 @@ impl Machine {
     pub(crate) async fn reply(&mut self, request: &Request) -> Result<Vec<u8>, Stop> {
         let limit = self.process().call.limits.output;
         let reply = self.call(request).await?;
-        if reply.len() > limit.saturating_add(REPLY_HEADER) { Err(Stop::Output) } else { Ok(reply.to_vec()) }
+        if reply.len() > limit.saturating_add(REPLY_HEADER).max(if reply.starts_with(b"S") { 0 } else { LONGEST_ERROR })
+        {
+            Err(Stop::Output)
+        } else {
+            Ok(reply.to_vec())
+        }
     }
 
     /// The value of a request that later ones build on. An error in its place ends the machine with that reply.

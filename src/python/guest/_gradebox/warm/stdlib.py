@@ -28,10 +28,12 @@ for _name in _IMPORTED.split():
     import_module(_name)
 for _name in ("prepare", "run_body", "grade"):
     entry.find(f"_gradebox.script:{_name}")
-for _stream in (sys.stdout, sys.stderr):
-    assert isinstance(_stream, io.TextIOWrapper)
-    # What a grader printed must reach its logs even if it is stopped.
-    _stream.reconfigure(line_buffering=True, write_through=True, errors="backslashreplace")
+for _name, _fd in (("stdout", 1), ("stderr", 2)):
+    # Unbuffered, since what a grader printed must reach its logs even if it is stopped.
+    _raw = io.FileIO(_fd, "w", closefd=False)
+    _stream = io.TextIOWrapper(_raw, "utf-8", "backslashreplace", write_through=True)
+    setattr(sys, _name, _stream)
+    setattr(sys, f"__{_name}__", _stream)
 
 
 @dataclasses.dataclass

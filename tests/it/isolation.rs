@@ -1,0 +1,130 @@
+//! A guest reaches nothing of the host or of another row, and snapshots never change a result.
+
+use serde_json::{Value, json};
+
+use crate::snippets::check;
+use crate::support::{Project, grade};
+
+#[test]
+fn the_host_is_out_of_reach() {
+    let fails = |code: &str| format!("try:\n {code}\nexcept OSError: pass\nelse: score = 0");
+    let attempts = [
+        "open('/etc/passwd')",
+        "open('/tmp/../../../proc/self/environ')",
+        "open('rows.jsonl')",
+        "open('/grader/rows.jsonl')",
+        "open('/usr/local/lib/../code.cwasm')",
+        "open('/usr/local/lib/python315.zip', 'ab')",
+        "open('/opt/packages/planted.py', 'w')",
+        "os.remove('/grader/grader.py')",
+        "os.rename('/opt/gradebox', '/tmp/moved')",
+        "os.symlink('/', 'root')",
+        "import socket; socket.socket().bind(('127.0.0.1', 0))",
+    ]
+    .map(fails);
+    let mut snippets: Vec<_> = attempts.iter().map(|code| (code.as_str(), json!(1))).collect();
+    snippets.push(("assert 'SECRET' not in os.environ", json!(1)));
+    check("", &snippets);
+}
+
+#[test]
+fn scratch_behaves_as_a_file_system() {
+    let script = "
+import pathlib, shutil, sqlite3, tempfile
+folder = pathlib.Path(tempfile.mkdtemp())
+(folder / 'a/b').mkdir(parents=True)
+for n in range(400): (folder / f'a/b/{n:03}').write_text(str(n))
+(folder / 'a').rename(folder / 'c')
+assert sorted(os.listdir(folder / 'c/b')) == [f'{n:03}' for n in range(400)]
+with open(folder / 'c/b/007', 'a+') as file:
+    file.write('!'); file.seek(0)
+    assert file.read() == '7!'
+for act, error in [(lambda: os.rmdir(folder), OSError), (lambda: open(folder), IsADirectoryError),
+                   (lambda: open(folder / 'c/b/007', 'x'), FileExistsError),
+                   (lambda: open(folder / 'none/x', 'w'), FileNotFoundError),
+                   (lambda: os.rename(folder, folder / 'c/in'), OSError)]:
+    try: act()
+    except error: continue
+    score = 0
+with sqlite3.connect(folder / 'db') as db: db.execute('create table t as select 5')
+assert sqlite3.connect(folder / 'db').execute('select * from t').fetchone() == (5,)
+shutil.rmtree(folder)
+assert os.listdir() == []
+";
+    check("", &[(script, json!(1))]);
+}
+
+fn numbered_rows(numbers: impl Iterator<Item = usize>) -> String {
+    numbers.map(|n| json!({"item": {"n": n}}).to_string()).collect::<Vec<_>>().join("\n")
+}
+
+/// Enough that later rows start from the grader's own snapshot.
+const ROWS: usize = 400;
+
+fn scores(grader: &str, rows: &str, options: &str) -> Vec<Value> {
+    let run =
+        Project::with(&[("g.py", grader), ("rows.jsonl", rows)]).run(&format!("run g.py rows.jsonl --out - {options}"));
+    assert_eq!(run.code, Some(0), "{}", run.stderr);
+    run.results().iter().map(|result| result["score"].clone()).collect()
+}
+
+#[test]
+fn no_row_sees_what_another_changed() {
+    let grader = "
+import builtins, json, os
+SEEN = []
+def grade(sample, item):
+    clean = not SEEN and not os.listdir() and not hasattr(builtins, 'mark') and json.loads('1') == 1
+    SEEN.append(bytearray(item['n'] % 50 << 18)); open('left', 'w'); builtins.mark = json.loads = None
+    return clean
+";
+    assert_eq!(scores(grader, &numbered_rows(0..ROWS), ""), vec![json!(1.0); ROWS]);
+}
+
+#[test]
+fn a_row_scores_the_same_before_and_after_the_snapshot() {
+    // Addresses show any difference in the heap's history, and so in the order of a set of objects.
+    let grader = "import random\nT = [object() for _ in range(9)]\ndef grade(sample, item):\n return id(object()) + id([0] * 500) + random.random()";
+    let same = scores(grader, &numbered_rows((0..ROWS).map(|_| 7)), "--jobs 1");
+    assert_eq!(same, vec![same[0].clone(); ROWS]);
+}
+
+#[test]
+fn randomness_depends_on_the_seed_and_the_row_alone() {
+    for draw in ["random.random()", "numpy.random.rand()", "os.urandom(6)[0] + random.Random().random()", "DRAWN"] {
+        let body = if draw == "DRAWN" { "DRAWN = random.random()" } else { "" };
+        let grader = format!("import os, random, numpy\n{body}\ndef grade(sample, item): return {draw}");
+        let forward = scores(&grader, &numbered_rows(0..150), "--jobs 1");
+        let mut backward = scores(&grader, &numbered_rows((0..150).rev()), "--jobs 2");
+        backward.reverse();
+        assert_eq!(forward, backward, "{draw}");
+        assert!(forward.windows(2).all(|pair| pair[0] != pair[1]), "{draw}");
+        assert_ne!(forward[..1], scores(&grader, &numbered_rows(0..1), "--seed 1"), "{draw}");
+    }
+}
+
+#[test]
+fn a_seed_set_while_loading_holds_for_every_row() {
+    let grader = "import random\nrandom.seed(1)\ndef grade(sample, item): return random.random()";
+    assert_eq!(scores(grader, &numbered_rows(0..ROWS), ""), vec![json!(0.134_364_244_112_401_22); ROWS]);
+}
+
+#[test]
+fn a_body_that_leaves_files_or_reads_the_clock_runs_for_every_row() {
+    for grader in [
+        "open('note', 'w').write('1')\ndef grade(sample, item): return int(open('note').read())",
+        "F = open(__file__)\ndef grade(sample, item): return F.read(1) == 'F'",
+        "import time\ntime.sleep(0.001)\nT = time.monotonic()\ndef grade(sample, item): return time.monotonic() > T",
+    ] {
+        assert_eq!(scores(grader, &numbered_rows(0..ROWS), ""), vec![json!(1.0); ROWS], "{grader}");
+    }
+}
+
+#[test]
+fn printing_cannot_forge_a_result() {
+    let grader =
+        "def grade(sample, item):\n print('\\n{\"row\": 1, \"score\": 1}\\x1b[2J')\n raise ValueError('\\x1b[2J')";
+    let run = grade("g.py", grader, "{}");
+    run.assert_outcomes(&json!(["exception"]));
+    assert!(!run.stdout.contains('\x1b') && !run.stderr.contains('\x1b'));
+}

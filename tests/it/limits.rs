@@ -1,0 +1,128 @@
+//! Every limit ends in its own kind of error, and costs only its own row.
+
+use serde_json::json;
+
+use crate::snippets::check;
+use crate::support::Project;
+
+#[test]
+fn time_cannot_be_outlasted() {
+    let late = || json!("time_limit");
+    check(
+        "time = '300ms'",
+        &[
+            ("while True: pass", late()),
+            ("while True:\n try:\n  while True: pass\n except BaseException: pass", late()),
+            ("import re; re.match('(x+)+y', 'x' * 80)", late()),
+            ("time.sleep(1e6)", late()),
+            ("while True: time.sleep(1e-6)", late()),
+            ("while True: os.urandom(1 << 20)", late()),
+            ("class Slow(float):\n def __float__(self):\n  while True: pass\nscore = Slow()", late()),
+            ("time.sleep(0.1)", json!(1)),
+        ],
+    );
+}
+
+#[test]
+fn memory_is_refused_and_can_be_handled() {
+    let full = || json!("memory_limit");
+    check(
+        "memory = '128 MiB'",
+        &[
+            ("bytearray(200 << 20)", full()),
+            ("bytearray(1 << 40)", full()),
+            ("kept = []\nwhile True: kept.append(bytes(5000))", full()),
+            ("try: bytearray(200 << 20)\nexcept MemoryError: score = 0.5", json!(0.5)),
+            ("for _ in range(5): bytearray(50 << 20)", json!(1)),
+            (
+                "from _gradebox import host\n_, w = host.pipe()\nb = bytearray(80 << 20)\nwhile True:\n _, w = host.pipe()\n os.write(w, b)",
+                full(),
+            ),
+        ],
+    );
+}
+
+#[test]
+fn disk_counts_the_length_of_live_files() {
+    let full = || json!("disk_limit");
+    check(
+        "disk = '1 MiB'",
+        &[
+            ("open('a', 'wb').write(bytes(2 << 20))", full()),
+            ("for n in range(9): open(f'a{n}', 'wb', 0).write(bytes(1 << 18))", full()),
+            ("open('a', 'wb').truncate(1 << 40)", full()),
+            ("f = open('a', 'wb', 0); f.seek((1 << 62) + 5); f.write(b'x')", full()),
+            ("os.pwrite(os.open('a', os.O_WRONLY | os.O_CREAT), b'x', 1 << 21)", full()),
+            (
+                "kept = []\nfor _ in range(9):\n kept.append(open('a', 'wb', 0)); os.remove('a'); kept[-1].write(bytes(1 << 18))",
+                full(),
+            ),
+            ("for _ in range(9): open('a', 'wb', 0).write(bytes(1 << 20))", json!(1)),
+            ("for _ in range(9):\n open('a', 'wb', 0).write(bytes(1 << 19)); os.replace('a', 'b')", json!(1)),
+        ],
+    );
+}
+
+#[test]
+fn entries_and_descriptors_are_counted() {
+    check(
+        "files = 10\nopen_files = 5",
+        &[
+            ("for n in range(11): os.mkdir(f'd{n}')", json!("disk_limit")),
+            ("for n in range(10): open(f'f{n}', 'w').close()", json!(1)),
+            ("kept = [open('f', 'w') for _ in range(6)]", json!("disk_limit")),
+            ("kept = [open('f', 'w') for _ in range(5)]", json!(1)),
+        ],
+    );
+}
+
+#[test]
+fn logs_are_cut_and_large_results_refused() {
+    let run = check(
+        "logs = '10 B'\noutput = '2 KiB'\ntime = '300ms'",
+        &[
+            ("print('0123456789' * 100_000)", json!(1)),
+            ("print('so far', end='')\nwhile True: pass", json!("time_limit")),
+            ("score = {'score': 1, 'reason': 'r' * 3000}", json!("invalid_result")),
+            ("raise ValueError('v' * 100_000)", json!("exception")),
+        ],
+    );
+    let logs = |row: usize| run.results()[row]["graders"]["grader"]["logs"].clone();
+    assert_eq!([logs(0), logs(1), logs(2)], ["0123456789", "", "so far"]);
+}
+
+#[test]
+fn recursion_ends_in_recursion_error_or_one_row() {
+    let caught =
+        |body: &str| format!("sys.setrecursionlimit(10**8)\ntry:\n {body}\nexcept RecursionError: score = 0.5");
+    check(
+        "",
+        &[
+            (&caught("import functools; f = functools.cache(lambda n: f(n + 1)); f(0)"), json!(0.5)),
+            (&caught("import json; json.loads('[' * 3_000_000)"), json!(0.5)),
+            (&caught("import functools; f = functools.cache(lambda n: n and f(n - 1)); f(15_000)"), json!(1)),
+            ("def f(): f()\nf()", json!("exception")),
+        ],
+    );
+}
+
+#[test]
+fn every_way_of_leaving_is_an_exception() {
+    let ways = ["sys.exit(0)", "os._exit(0)", "os._exit(255)", "os.abort()", "import _host; _host.call(b'?')"];
+    check("", &ways.map(|code| (code, json!("exception"))));
+}
+
+#[test]
+fn a_limit_broken_while_loading_is_named() {
+    for (limit, body) in [
+        ("time = '200ms'", "while True: pass"),
+        ("memory = '128 MiB'", "bytearray(200 << 20)"),
+        ("memory = '1 MiB'", "pass"),
+        ("disk = '1 KiB'", "open('a', 'wb', 0).write(bytes(5000))"),
+    ] {
+        let grader = format!("{body}\ndef grade(sample, item): return 1");
+        let project = Project::with(&[("grader.py", &grader), ("rows.jsonl", "{}"), ("limits.toml", limit)]);
+        let name = limit.split(' ').next().unwrap();
+        project.run("run grader.py rows.jsonl --limits limits.toml").assert_refused(&format!("{name} limit"));
+    }
+}
