@@ -1,0 +1,98 @@
+//! `fact`: the share of expected facts that a judge finds in the response. The judge rules on each, and we count.
+
+use std::borrow::Cow;
+
+use futures_util::future::BoxFuture;
+use serde_json::json;
+
+use super::prompt::{all, enclosed, strict};
+use super::{DEFAULT_MODEL, Model, Sampling, sampling, verdict};
+use crate::config::{ConfigError, Fields};
+use crate::graders::template::{Path, Template, both};
+use crate::graders::{Call, Kind, Stop};
+use crate::json::{Object, Text, Value};
+use crate::judge::{Chat, Receipt};
+use crate::outcome::{ErrorKind, GradeError, Scored};
+
+const TASK: &str = "Decide, for each fact below, whether the response states it. Other wording counts if it means the \
+    same. A fact that the response leaves out or contradicts is not present. Do not use your own knowledge.";
+const FORM: &str = r#"Reply with only a JSON object that has a key for each fact, in this form:
+{"fact_1": {"reason": "one short sentence", "present": true or false}}"#;
+
+struct Fact {
+    model: Model,
+    sampling: Sampling,
+    response: Template,
+    /// Each gives one fact, or a list of them.
+    facts: Vec<Template>,
+}
+
+pub(in crate::graders) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
+    let facts = match (fields.optional::<Vec<&str>>("expected_facts")?, fields.optional::<&str>("expected_field")?) {
+        (None, _) => vec![Template::expected(fields)?],
+        (Some(facts), None) if facts.is_empty() => return Err(fields.error("expected_facts", "the list has no facts")),
+        (Some(facts), None) => (facts.iter().map(|fact| Template::parse(fact, Path::parse_bare)))
+            .collect::<Result<_, _>>()
+            .map_err(|problem| fields.error("expected_facts", problem))?,
+        (Some(_), Some(_)) => {
+            return Err(fields.error("expected_field", "give `expected_facts` or `expected_field`, not both"));
+        }
+    };
+    Ok(Box::new(Fact {
+        model: Model::read(fields, "model", Some(DEFAULT_MODEL))?,
+        sampling: sampling::read(fields, Some(0.0))?,
+        response: Template::response(fields)?,
+        facts,
+    }))
+}
+
+impl Kind for Fact {
+    fn grade<'a>(&'a self, call: &'a mut Call<'_>) -> BoxFuture<'a, Result<Scored, Stop>> {
+        Box::pin(async move {
+            let row = call.row;
+            let facts = all(self.facts.iter().map(|facts| facts.render_each(row)));
+            let (response, facts) = both(self.response.render(row), facts.map(|lists| lists.concat()))?;
+            if facts.iter().any(|fact| fact.trim().is_empty()) {
+                return Err(GradeError::new(ErrorKind::Template, "an expected fact is empty").into());
+            }
+            let keys: Vec<_> = (1..=facts.len()).map(|number| format!("fact_{number}")).collect();
+            let listed: Vec<_> = keys.iter().zip(&facts).map(|(key, fact)| format!("{key}: {fact}")).collect();
+            let content = [TASK, &listed.join("\n"), &enclosed(&response), FORM].join("\n\n");
+            let ruling = strict([("reason", json!({"type": "string"})), ("present", json!({"type": "boolean"}))]);
+            let chat = Chat {
+                model: &self.model.name,
+                messages: vec![json!({"role": "user", "content": content})],
+                sampling: &self.sampling,
+                schema: strict(keys.iter().map(|key| (&**key, ruling.clone()))),
+            };
+            let mut receipt = Receipt::default();
+            let reply = self.model.client.chat(&chat, &mut receipt).await;
+            let scored = reply.and_then(|reply| {
+                score(&verdict::parse(&reply), &keys, &facts, call)
+                    .ok_or_else(|| verdict::unusable(&reply, "a ruling on every fact"))
+            });
+            self.model.settle(call, receipt, scored)
+        })
+    }
+
+    fn prepare<'a>(&'a mut self, warnings: &'a mut Vec<ConfigError>) -> BoxFuture<'a, Result<(), ConfigError>> {
+        self.model.prepare(warnings)
+    }
+}
+
+fn score(reply: &Value, keys: &[String], facts: &[Cow<Text>], call: &mut Call) -> Option<Scored> {
+    let (mut rulings, mut missing) = (Vec::<Value>::new(), Vec::<&str>::new());
+    for (key, fact) in keys.iter().zip(facts) {
+        let ruling = reply.get(key)?;
+        let present = ruling.get("present")?.as_bool()?;
+        let reason = ruling.get("reason").cloned().unwrap_or_default();
+        let fact: &str = fact;
+        rulings
+            .push(Object::from_iter([("fact", fact.into()), ("present", present.into()), ("reason", reason)]).into());
+        missing.extend((!present).then_some(fact));
+    }
+    call.details.insert("reasoning", rulings);
+    #[expect(clippy::cast_precision_loss, reason = "facts are few")]
+    let score = (facts.len() - missing.len()) as f64 / facts.len() as f64;
+    Some(Scored { score, reason: (!missing.is_empty()).then(|| format!("missing: {}", missing.join("; "))) })
+}
