@@ -1,0 +1,153 @@
+"""What runs in the tests' sandbox: `prepare` compiles a row's tests once, and `run` runs one of them."""
+
+import builtins
+import contextlib
+import marshal
+import reprlib
+import struct
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NoReturn
+
+from _gradebox import host, replies
+
+from . import discovery, handles, prompts, solution, verdicts
+from .channel import Channel
+from .link import MODULE, Judge
+from .verdicts import Failure
+
+_TEST = "<test>"
+_brief = reprlib.Repr()
+vars(_brief).update(maxlevel=3, maxlist=20, maxtuple=20, maxset=20, maxdict=10, maxstring=200, maxother=200)
+
+
+def prepare(tests: list[str], entry: str, prompt: str, setup: str) -> bytes:
+    """Each test with what precedes it, compiled, after its length."""
+    sys.set_int_max_str_digits(0)
+    where = "the prompt"
+    try:
+        before = [prompts.compile_helpers(prompt, entry)] if prompt.strip() else []
+        where = "the setup"
+        before += [compile(setup, "<setup>", "exec", dont_inherit=True)] if setup else []
+        reply = [b"V"]
+        for number, source in enumerate(tests, 1):
+            where = f"test {number}"
+            code = compile(source, _TEST, "exec", dont_inherit=True)
+            if not entry and discovery.needs_entry_point(code):
+                return replies.message(f"{where} defines `check`, but nothing calls it\nhint: set `entry_point_field`")
+            compiled = marshal.dumps((before, code, source))
+            reply += [struct.pack("<I", len(compiled)), compiled]
+    except (SyntaxError, ValueError, RecursionError) as error:
+        return replies.message(f"{where} does not compile: {verdicts.describe(error)}")
+    except MemoryError as error:
+        return replies.failure(error)
+    return b"".join(reply)
+
+
+def run(compiled: bytes, entry: str, child: int, reader: int, writer: int, longest: int) -> bytes:
+    return run_with(Examiner(Channel(reader, writer, longest), child), compiled, entry)
+
+
+class Examiner(Judge):
+    def __init__(self, channel: Channel, child: int) -> None:
+        super().__init__(channel)
+        self._child = child
+
+    def fail(self, failure: Failure) -> NoReturn:
+        host.finish(failure.reply())
+
+    def ending(self) -> Failure:
+        return Failure("exception", f"the candidate {host.collect(self._child).description}")
+
+
+def run_with(link: Judge, compiled: bytes, entry: str) -> bytes:
+    before, code, source = marshal.loads(compiled)
+    sys.set_int_max_str_digits(0)
+    sys.argv[:] = [_TEST]
+    link.await_loading()
+    lacking = _Lacking(link, entry)
+    names = _Globals(entry, __name__="__main__", __builtins__=lacking)
+    sys.modules["__main__"] = _Main(names)  # type: ignore[assignment]
+    sys.modules[solution.NAME] = _importable(lacking)
+    try:
+        for part in before:
+            exec(part, names)
+        link.objects.shared = prompts.classes_of(names, "__main__")
+        discovery.run(code, names, names.defined, lacking.entry_point if entry else None, lambda: entry in lacking)
+    except BaseException as error:
+        return _explain(error, link, source).reply()
+    return b"V"
+
+
+class _Lacking(dict[str, Any]):
+    """The tests' builtins, and so the last place where Python looks for a name."""
+
+    def __init__(self, link: Judge, entry: str) -> None:
+        super().__init__(vars(builtins))
+        self.pop(entry, None)
+        self._link, self._entry = link, entry
+
+    def __missing__(self, name: str) -> Any:
+        if name in sys.stdlib_module_names and name != self._entry:
+            with contextlib.suppress(ImportError):
+                return self.setdefault(name, import_module(name))
+        try:
+            value = self.candidates(name)
+        except AttributeError:
+            raise KeyError(name) from None
+        # Data is read again each time, since the candidate may have changed it.
+        if handles.is_handle(value) and callable(value):
+            self[name] = value
+        return value
+
+    def candidates(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self.entry_point() if name == self._entry else self._link.look_up(name)
+
+    def entry_point(self) -> Any:
+        if self._entry not in self:
+            self[self._entry] = self._link.ask("entry point", MODULE, (self._entry,), {})
+        return self[self._entry]
+
+
+class _Globals(dict[str, Any]):
+    """Nothing replaces the entry point: not a stub in the setup, nor `from math import *`."""
+
+    def __init__(self, entry: str, /, **names: object) -> None:
+        super().__init__(names)
+        self._entry = entry
+        self._displaced: dict[str, Any] = {}
+
+    def __setitem__(self, name: str, value: object) -> None:
+        dict.__setitem__(self._displaced if name == self._entry else self, name, value)
+
+    def defined(self) -> dict[str, Any]:
+        """With what would have replaced it, which may be a `check` to call."""
+        return {**self, **self._displaced}
+
+
+class _Main:
+    """Stands for the tests' module, since a real one cannot be given its namespace."""
+
+    def __init__(self, names: dict[str, Any]) -> None:
+        self.__dict__ = names
+
+
+def _importable(lacking: _Lacking) -> ModuleType:
+    module = ModuleType(solution.NAME)
+    vars(module).update(__getattr__=lacking.candidates, __all__=[])
+    return module
+
+
+def _explain(error: BaseException, link: Judge, source: str) -> Failure:
+    number = verdicts.last_line(error, _TEST)
+    line = source.split("\n")[number - 1 : number] if number else []
+    where = f" at line {number} of the test" if number else ""
+    if link.raised[0] is error:
+        return Failure("exception", verdicts.describe(error) + link.raised[1])
+    if isinstance(error, AssertionError):
+        actual = _brief.repr(link.returned[0]) if link.returned else ""
+        return Failure("wrong_answer", verdicts.describe(error) + where, "".join(line).strip(), actual)
+    return Failure(verdicts.limit_behind(error) or "exception", verdicts.describe(error) + where)
