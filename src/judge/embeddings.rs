@@ -17,7 +17,7 @@ use crate::sandbox::lock;
 /// How long a batch waits for more texts.
 const LINGER: Duration = Duration::from_millis(5);
 const BATCH_TEXTS: usize = 64;
-/// Below the 300,000 tokens that OpenAI takes in a request, however the bytes are split.
+/// Below the 300,000 tokens that the hosted API takes in a request, however the bytes are split.
 const BATCH_BYTES: usize = 256 << 10;
 
 type Vector = Arc<[f64]>;

@@ -1,4 +1,4 @@
-//! The host's client for any server that speaks OpenAI's chat and embeddings API.
+//! The host's client for any server that speaks the hosted service's chat and embeddings API.
 //!
 //! A [`Client`] is made from [`ClientOptions`], and never from a grader's config. It sends each request through its
 //! `Server`, which bounds and retries them. What a call cost goes on a `Receipt`, whether or not it ends in a
@@ -22,7 +22,7 @@ use crate::sandbox::lock;
 /// How to make a [`Client`].
 #[derive(Clone)]
 pub struct ClientOptions {
-    /// The address that `/chat/completions` is added to. The default is `OPENAI_BASE_URL`, or else OpenAI's own.
+    /// The address that `/chat/completions` is added to. The default is `OPENAI_BASE_URL`, or else the hosted API.
     pub base_url: String,
     /// The default is `OPENAI_API_KEY`. Without one, graders that ask a model load but cannot grade.
     pub api_key: Option<String>,

@@ -16,8 +16,9 @@ use crate::outcome::{ErrorKind, GradeError, Scored};
 
 const TASK: &str = "Decide, for each fact below, whether the response states it. Other wording counts if it means the \
     same. A fact that the response leaves out or contradicts is not present. Do not use your own knowledge.";
-const FORM: &str = r#"Reply with only a JSON object that has a key for each fact, in this form:
-{"fact_1": {"reason": "one short sentence", "present": true or false}}"#;
+// Small models copy an example, so the form is given in words.
+const FORM: &str = "Reply with only a JSON object that has the keys \"fact_1\" and so on. Each holds an object with a \
+    brief \"reason\", then \"present\", which is true or false.";
 
 struct Fact {
     model: Model,
