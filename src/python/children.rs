@@ -47,6 +47,7 @@ enum Ask {
         child: u32,
     },
     Id,
+    MemorySize,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
@@ -100,6 +101,7 @@ impl Children {
                 process.collect(child).await.map(|stop| ending(&stop, self.isolated.remove(&child)))
             }
             Ask::Id => Ok(process.id.into()),
+            Ask::MemorySize => Ok(guest.memory.len().into()),
         };
         serde_json::to_vec(&answer.map_err(u16::from)).map_err(Stop::internal)
     }
@@ -180,10 +182,15 @@ async fn wait(
 fn ending(stop: &Stop, isolated: Option<Role>) -> Value {
     let status = match stop {
         Stop::Exit(status) => status & 0xff,
-        Stop::Finished(_) => 0,
+        Stop::Finished(reply) => fatal_signal(reply).map_or(0, |signal| -i32::from(signal)),
         Stop::Trap(_) => -11,
         Stop::Output => -25,
         Stop::Time | Stop::Memory | Stop::Killed | Stop::Internal(_) => -9,
     };
     json!([status, stop.to_string(), isolated.as_ref().and_then(Role::unsupported)])
+}
+
+/// The signal that a guest says it has died of.
+fn fatal_signal(reply: &[u8]) -> Option<u8> {
+    str::from_utf8(reply.strip_prefix(b"Xit was ended by signal ")?).ok()?.parse().ok()
 }

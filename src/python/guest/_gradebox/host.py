@@ -10,6 +10,9 @@ from typing import Any, Literal, NamedTuple, NoReturn
 
 import _host
 
+#: Those that have been started and not collected.
+children: set[int] = set()
+
 
 class Ending(NamedTuple):
     #: As `subprocess` gives it: negative if the child did not exit.
@@ -60,6 +63,10 @@ def process_id() -> int:
     return int(_ask("id"))
 
 
+def memory_size() -> int:
+    return int(_ask("memory_size"))
+
+
 def alarm(seconds: float | None) -> None:
     """Raise `SIGALRM` once after this long, in place of any earlier alarm. Waits then fail with `EINTR`."""
     _ask("alarm", seconds=seconds)
@@ -91,9 +98,12 @@ def start(
     It exits with 0 if the function returns `bytes`, and ends when its parent does.
     """
     pairs = [*(descriptors or {}).items()]
-    return int(_ask("start", payload, how=how, function=function, descriptors=pairs, imports=imports))
+    child = int(_ask("start", payload, how=how, function=function, descriptors=pairs, imports=imports))
+    children.add(child)
+    return child
 
 
 def collect(child: int) -> Ending:
     """Kill the child unless it has ended, forget it, and say how it ended."""
+    children.discard(child)
     return Ending(*_ask("collect", child=child))
