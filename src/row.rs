@@ -32,7 +32,7 @@ impl Row {
         let top = |key: &str| match key {
             "item" if self.item.get(key).is_none() => Some(&self.item),
             "sample" if self.item.get(key).is_none() => Some(&self.sample),
-            _ => self.extra.get(key).or_else(|| self.item.get(key)),
+            _ => self.extra.get(key).or_else(|| column(self.item.as_object()?, key)),
         };
         top(name).or_else(|| {
             let (first, rest) = name.split_once('.')?;
@@ -47,7 +47,7 @@ impl Row {
 
     fn assemble(item: Value, mut sample: Object, extra: Object) -> Self {
         derive_outputs(&mut sample);
-        let id = ID_FIELDS.iter().find_map(|key| extra.get(key).or_else(|| item.get(key)));
+        let id = ID_FIELDS.iter().find_map(|key| extra.get(key).or_else(|| column(item.as_object()?, key)));
         Self { id: id.cloned(), item, sample: sample.into(), extra }
     }
 }
@@ -90,7 +90,7 @@ impl RowFormat {
 
     fn take_sample(&self, fields: &mut Object) -> Result<Object, GradeError> {
         if let Some(name) = &self.output_field {
-            let output = fields.get(name).or_else(|| fields.get("item")?.get(name));
+            let output = column(fields, name).or_else(|| fields.get("item")?.get(name));
             return output.cloned().map(output_sample).ok_or_else(|| {
                 let message = format!("the row has no `{name}`, which was named as its output");
                 GradeError::new(ErrorKind::Template, message)
@@ -111,6 +111,15 @@ impl RowFormat {
             ))),
         }
     }
+}
+
+/// The value under `key`, or else under the only key that differs from it in letter case alone, as
+/// the headers of spreadsheets often do.
+pub(crate) fn column<'a>(fields: &'a Object, key: &str) -> Option<&'a Value> {
+    fields.get(key).or_else(|| {
+        let mut alike = fields.iter().filter(|(other, _)| other.eq_ignore_ascii_case(key));
+        alike.next().filter(|_| alike.next().is_none()).map(|(_, value)| value)
+    })
 }
 
 fn bad_row(message: String) -> GradeError {

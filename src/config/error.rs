@@ -130,7 +130,7 @@ impl<'de> Visitor<'de> for Outline {
     }
 
     leaves!(visit_unit(), visit_none(), visit_bool(bool), visit_str(&str));
-    leaves!(visit_i64(i64), visit_u64(u64), visit_f64(f64));
+    leaves!(visit_i64(i64), visit_u64(u64), visit_i128(i128), visit_u128(u128), visit_f64(f64));
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut access: A) -> Result<Self, A::Error> {
         while let Some(element) = access.next_element::<Spanned<Self>>()? {

@@ -39,7 +39,9 @@ impl<'a> Fields<'a> {
 
     /// The value of `key`. `null` counts as absent, since the hosted service echoed unset keys so.
     pub fn optional<T: Field<'a>>(&mut self, key: &'static str) -> Result<Option<T>, ConfigError> {
-        self.known.push(key);
+        if !self.known.contains(&key) {
+            self.known.push(key);
+        }
         let value = self.object.get(key).filter(|value| !value.is_null());
         value.map(|value| typed(value, &self.place(key))).transpose()
     }
@@ -90,8 +92,12 @@ impl<'a> Fields<'a> {
         self.folder.ok_or_else(|| self.error(key, "only a config in a file may name other files"))
     }
 
+    pub fn here(&self) -> Place {
+        self.place.clone()
+    }
+
     pub fn place(&self, key: &str) -> Place {
-        self.place.clone().key(key)
+        self.here().key(key)
     }
 
     pub fn error(&self, key: &str, message: impl Display) -> ConfigError {
@@ -116,7 +122,10 @@ impl<'a> Fields<'a> {
 }
 
 fn typed<'a, T: Field<'a>>(value: &'a Value, place: &Place) -> Result<T, ConfigError> {
-    T::read(value).ok_or_else(|| place.error(format!("expected {}, found {}", T::EXPECTED, value.kind())))
+    T::read(value).ok_or_else(|| {
+        let found = if value.as_f64().is_some() { &value.to_string() } else { value.kind() };
+        place.error(format!("expected {}, found {found}", T::EXPECTED))
+    })
 }
 
 pub(crate) trait Field<'a>: Sized {
@@ -125,6 +134,9 @@ pub(crate) trait Field<'a>: Sized {
 
     fn read(value: &'a Value) -> Option<Self>;
 }
+
+/// A list of names, or one without the brackets.
+pub(crate) struct OneOrMore<'a>(pub Vec<&'a str>);
 
 macro_rules! field {
     ($type:ty, $expected:literal, $read:expr) => {
@@ -147,3 +159,6 @@ field!(bool, "true or false", Value::as_bool);
 field!(f64, "a finite number", |value| value.as_f64().filter(|number| number.is_finite()));
 field!(usize, "a whole number", |value| value.as_i64()?.try_into().ok());
 field!(Vec<&'a str>, "a list of strings", |value| value.as_array()?.iter().map(Value::as_str).collect());
+field!(OneOrMore<'a>, "a string or a list of them", |value| {
+    value.as_str().map(|only| vec![only]).or_else(|| Field::read(value)).map(OneOrMore)
+});

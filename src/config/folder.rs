@@ -94,7 +94,7 @@ pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
 }
 
 /// Reads UTF-8 text of at most `limit` bytes, without its byte order mark.
-pub(super) fn read_text(path: &Path, limit: usize, limit_name: &str) -> io::Result<String> {
+pub(crate) fn read_text(path: &Path, limit: usize, limit_name: &str) -> io::Result<String> {
     let bytes = read_up_to(File::open(path)?, limit, limit_name)?;
     let text = str::from_utf8(&bytes).map_err(|_| io::Error::other("it is not UTF-8 text"))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())

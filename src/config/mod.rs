@@ -3,6 +3,7 @@
 //! A [`Document`] is a file or a value in memory. Reading it with some [`Options`] gives a
 //! [`Config`], through the [`Fields`] of each object in it, or a [`ConfigError`].
 
+mod cases;
 mod error;
 mod fields;
 mod folder;
@@ -10,18 +11,21 @@ mod schema;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+pub(crate) use cases::Cases;
 use error::Outline;
 pub use error::{ConfigError, Place};
-pub(crate) use fields::Fields;
-pub(crate) use folder::Folder;
-use folder::{has_extension, read_text};
+pub(crate) use fields::{Fields, OneOrMore};
+use folder::has_extension;
+pub(crate) use folder::{Folder, read_text};
 pub(crate) use schema::Schema;
 
-use crate::graders::Node;
+use crate::graders::{Node, Wishes, link};
 use crate::json::{self, Object, Value};
 use crate::limits::Limits;
 use crate::python::{Runtime, RuntimeOptions};
+use crate::row::is_output_field;
 
 const MAX_CONFIG_BYTES: usize = 64 << 20;
 
@@ -41,9 +45,13 @@ impl Default for Options {
 }
 
 /// A well-formed config, none of whose code has run yet.
+#[derive(Default)]
 pub(crate) struct Config {
     pub graders: Vec<Node>,
     pub item_schema: Option<Schema>,
+    pub cases: Option<Arc<Cases>>,
+    /// A usual field for the output that a grader names, if every grader names its own response.
+    pub output_field: Option<String>,
     /// The files that it was read from.
     pub inputs: Vec<PathBuf>,
 }
@@ -76,8 +84,13 @@ impl Document {
         let value = if has_extension(path, "json") {
             json::parse_str(&text).map_err(|error| refusal(format!("not JSON: {error}")))?
         } else {
-            // YAML 1.2: `yes` and `no` are common labels, and must stay text.
-            let options = serde_saphyr::options! { strict_booleans: true };
+            let options = serde_saphyr::options! {
+                // Labels and answers such as `no` and `007` must stay text.
+                strict_booleans: true,
+                leading_zero_numbers_as_strings: true,
+                // Many test cases may share one anchor. What aliases expand to is still bounded.
+                budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false },
+            };
             serde_saphyr::from_str_with_options(&text, options)
                 .map_err(|error| refusal(format!("not YAML: {error}")))?
         };
@@ -96,8 +109,8 @@ impl Document {
             Origin::Memory => None,
             Origin::Code(path) | Origin::Text(path, _) => Some(Folder::around(path)),
         };
-        let (graders, item_schema) = read_top(&Fields::outermost(options, folder.as_ref()), &self.value)?;
-        Ok(Config { graders, item_schema, inputs: folder.map(Folder::into_inputs).unwrap_or_default() })
+        let config = read_top(&Fields::outermost(options, folder.as_ref()), &self.value)?;
+        Ok(Config { inputs: folder.map(Folder::into_inputs).unwrap_or_default(), ..config })
     }
 
     /// Adds the file and line to an error about this document.
@@ -113,9 +126,9 @@ impl Document {
     }
 }
 
-fn read_top(outer: &Fields, value: &Value) -> Result<(Vec<Node>, Option<Schema>), ConfigError> {
+fn read_top(outer: &Fields, value: &Value) -> Result<Config, ConfigError> {
     if let Value::Array(list) = value {
-        return Ok((read_list(outer, &Place::default(), list)?, None));
+        return read_graders(outer, &Place::default(), list, Place::index);
     }
     let mut fields = outer.nested(Place::default(), value).map_err(|error| {
         error.with_hint("a grader is a .py file, or JSON or YAML with a `type`, `graders` or `testing_criteria`")
@@ -123,31 +136,40 @@ fn read_top(outer: &Fields, value: &Value) -> Result<(Vec<Node>, Option<Schema>)
     let list_key = match (value.get("type"), value.get("testing_criteria"), value.get("graders")) {
         (None, Some(_), _) => "testing_criteria",
         (None, None, Some(Value::Array(_))) => "graders",
-        _ => return Ok((vec![Node::read(fields)?], None)),
+        (None, None, None) if value.get("test_cases").is_some() => "graders",
+        _ => return read_graders(outer, &Place::default(), std::slice::from_ref(value), |place, _| place),
     };
     fields.ignore(&["name", "description", "id", "object", "created_at", "metadata"]);
     fields.lower_limits()?;
     let item_schema = read_item_schema(&mut fields)?;
     let list = fields.required(list_key)?;
-    let graders = read_list(&fields, &fields.place(list_key), list)?;
+    let config = read_graders(&fields, &fields.place(list_key), list, Place::index)?;
+    let cases = fields.optional("test_cases")?.map(|cases| Cases::read(cases, list, &fields.place("test_cases")));
     fields.finish()?;
-    Ok((graders, item_schema))
+    Ok(Config { item_schema, cases: cases.transpose()?.map(Arc::new), ..config })
 }
 
-fn read_list<'a>(outer: &Fields<'a>, place: &Place, list: &'a [Value]) -> Result<Vec<Node>, ConfigError> {
-    if list.is_empty() {
-        return Err(place.error("the list has no graders"));
-    }
+fn read_graders<'a>(
+    outer: &Fields<'a>,
+    place: &Place,
+    list: &'a [Value],
+    place_of: fn(Place, usize) -> Place,
+) -> Result<Config, ConfigError> {
     let mut names = HashSet::new();
     let read = |(index, value)| {
-        let mut node = Node::read(outer.nested(place.clone().index(index), value)?)?;
+        let mut fields = outer.nested(place_of(place.clone(), index), value)?;
+        let wishes = Wishes::in_list(&mut fields)?;
+        let mut node = Node::read(fields)?;
         // Results are keyed by name, so a repeated one gains its position.
         while !names.insert(node.name.clone()) {
             node.name = format!("{}-{}", node.name, index + 1).into();
         }
-        Ok(node)
+        Ok((wishes, node))
     };
-    list.iter().enumerate().map(read).collect()
+    let graders = link(list.iter().enumerate().map(read).collect::<Result<_, _>>()?, place)?;
+    let responses: Option<Vec<_>> = list.iter().map(|grader| grader.get("response_field")?.as_str()).collect();
+    let output_field = responses.into_iter().flatten().find(|name| is_output_field(name)).map(str::to_owned);
+    Ok(Config { graders, output_field, ..Config::default() })
 }
 
 fn read_item_schema(fields: &mut Fields) -> Result<Option<Schema>, ConfigError> {
@@ -162,5 +184,6 @@ fn read_item_schema(fields: &mut Fields) -> Result<Option<Schema>, ConfigError> 
         }
         source.finish()?;
     }
-    found.map(|(place, schema)| Schema::compile(schema, false).map_err(|problem| place.error(problem))).transpose()
+    let options = jsonschema::options().should_validate_formats(false);
+    found.map(|(place, schema)| Schema::compile(schema, options).map_err(|problem| place.error(problem))).transpose()
 }

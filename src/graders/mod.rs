@@ -1,21 +1,28 @@
 //! The grader types, and the tree that they form.
 //!
 //! A type is a file with a `read` function, listed in [`TYPES`], that turns config [`Fields`] into
-//! a [`Kind`]. A [`Node`] wraps a kind with what all types share (a name, a pass threshold), and
-//! turns each [`Call`] into a [`GraderResult`].
+//! a [`Kind`]. A [`Node`] wraps a kind with what all types share (a name, a pass threshold, its
+//! [`Links`] to the graders beside it), and turns each [`Call`] into a [`GraderResult`].
 
+mod choice;
 mod formula;
+mod json_schema;
+mod links;
 mod multi;
 mod python;
+mod regex;
 mod result;
 mod string_check;
 mod template;
+mod tidy;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::future::BoxFuture;
 
+use links::Links;
+pub(crate) use links::{Wishes, grade_all, link};
 pub use result::{Fatal, GraderResult, RowResult, Status};
 
 use crate::config::{ConfigError, Fields};
@@ -27,8 +34,16 @@ use crate::suggest;
 type Read = fn(&mut Fields) -> Result<Box<dyn Kind>, ConfigError>;
 
 /// Every value of `type`.
-const TYPES: &[(&str, Read)] =
-    &[("multi", multi::read), ("python", python::read), ("string_check", string_check::read)];
+const TYPES: &[(&str, Read)] = &[
+    ("choice", choice::read),
+    ("exact_match", string_check::read_exact_match),
+    ("includes", string_check::read_includes),
+    ("json_schema", json_schema::read),
+    ("multi", multi::read),
+    ("python", python::read),
+    ("regex", regex::read),
+    ("string_check", string_check::read),
+];
 
 /// What is particular to one type of grader.
 pub(crate) trait Kind: Send + Sync {
@@ -84,6 +99,7 @@ impl From<Fatal> for Stop {
 pub(crate) struct Node {
     pub name: Arc<str>,
     threshold: f64,
+    links: Links,
     kind: Box<dyn Kind>,
 }
 
@@ -105,6 +121,7 @@ impl Node {
         Ok(Self {
             name: name.or(id).unwrap_or(type_name).into(),
             threshold: threshold.unwrap_or_else(|| kind.default_threshold()),
+            links: Links::default(),
             kind,
         })
     }
@@ -122,8 +139,8 @@ impl Node {
             Err(Stop::Fatal(fatal)) => return Err(fatal),
         };
         let Call { logs, parts, details, tallies, .. } = call;
-        let name = self.name.clone();
-        Ok(GraderResult { name, status, score, error, reason, logs, parts, details, tallies })
+        let (name, share) = (self.name.clone(), self.links.share);
+        Ok(GraderResult { name, status, score, error, reason, logs, parts, details, tallies, share })
     }
 }
 
@@ -132,12 +149,4 @@ pub(crate) async fn prepare_all(nodes: &mut [Node], warnings: &mut Vec<ConfigErr
         node.kind.prepare(warnings).await?;
     }
     Ok(())
-}
-
-/// Grades with all of `nodes` at once, so that their waits overlap.
-pub(crate) async fn grade_all(nodes: &[Node], row: &Row, seed: u64) -> Result<Vec<GraderResult>, Fatal> {
-    if let [only] = nodes {
-        return Ok(vec![only.grade(row, seed).await?]);
-    }
-    join_all(nodes.iter().map(|node| node.grade(row, seed))).await.into_iter().collect()
 }

@@ -3,7 +3,7 @@
 use futures_util::future::BoxFuture;
 
 use super::formula::Formula;
-use super::{Call, Kind, Node, Stop, grade_all, prepare_all};
+use super::{Call, Kind, Node, Stop, Wishes, grade_all, link, prepare_all};
 use crate::config::{ConfigError, Fields};
 use crate::json::Object;
 use crate::outcome::{ErrorKind, GradeError, Scored};
@@ -15,15 +15,13 @@ struct Multi {
 
 pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
     let graders: &Object = fields.required("graders")?;
-    if graders.is_empty() {
-        return Err(fields.error("graders", "a multi needs at least one grader"));
-    }
     let mut parts = Vec::new();
     for (key, value) in graders.iter() {
-        let mut part = Node::read(fields.nested(fields.place("graders").key(key), value)?)?;
-        part.name = (**key).into();
-        parts.push(part);
+        let mut inner = fields.nested(fields.place("graders").key(key), value)?;
+        let wishes = Wishes::in_multi(&mut inner, key)?;
+        parts.push((wishes, Node { name: (**key).into(), ..Node::read(inner)? }));
     }
+    let parts = link(parts, &fields.place("graders"))?;
     let names: Vec<&str> = parts.iter().map(|part| &*part.name).collect();
     let formula = Formula::parse(fields.required("calculate_output")?, &names)
         .map_err(|problem| fields.error("calculate_output", problem))?;
@@ -39,7 +37,8 @@ impl Kind for Multi {
             if let Some(error) = call.parts.iter().find_map(|part| part.error.clone()) {
                 return Err(error.into());
             }
-            let scores: Vec<f64> = call.parts.iter().filter_map(|part| part.score).collect();
+            let speakers = self.parts.iter().enumerate().map(|(index, part)| part.links.speaker.unwrap_or(index));
+            let scores: Vec<f64> = speakers.filter_map(|index| call.parts[index].score).collect();
             let score = self.formula.evaluate(&scores).ok_or_else(|| {
                 let values = call.parts.iter().zip(&scores);
                 let values: Vec<_> = values.map(|(part, score)| format!("{} = {score:?}", part.name)).collect();

@@ -2,16 +2,21 @@
 
 use futures_util::future::BoxFuture;
 
+use super::template::Template;
 use super::{Call, Kind, Stop};
 use crate::config::{ConfigError, Fields, Place};
+use crate::json::Object;
 use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError, Scored};
 use crate::python::{Runtime, Script, Source};
+use crate::row::Row;
 
 struct Python {
     runtime: Runtime,
     limits: Limits,
     place: Place,
+    /// A field to show as the output, in place of the row's own.
+    response: Option<Template>,
     source: Option<Source>,
     script: Option<Script>,
 }
@@ -36,6 +41,7 @@ pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
         runtime: fields.options().runtime.clone(),
         limits: fields.limits().clone(),
         place: fields.place(key),
+        response: fields.optional::<&str>("response_field")?.map(|_| Template::response(fields)).transpose()?,
         source: Some(Source { name, text, files }),
         script: None,
     }))
@@ -46,7 +52,9 @@ impl Kind for Python {
         Box::pin(async move {
             let unloaded = || GradeError::new(ErrorKind::Internal, "the script was never loaded");
             let script = self.script.as_ref().ok_or_else(unloaded)?;
-            let graded = script.grade(&call.row.sample, &call.row.item, call.seed).await;
+            let response = self.response.as_ref().map(|response| response.render(call.row)).transpose()?;
+            let other = response.map(|text| Row::new(Object::new(), text.into_owned()));
+            let graded = script.grade(&other.as_ref().unwrap_or(call.row).sample, &call.row.item, call.seed).await;
             call.logs = graded.logs;
             Ok(graded.result?)
         })

@@ -52,6 +52,9 @@ pub struct GraderResult {
     /// Named counts, such as verdicts or tokens, that a summary adds up.
     #[serde(skip)]
     pub tallies: Vec<(Cow<'static, str>, u64)>,
+    /// Its weight in the row's score, or `None` if a fallback speaks for it.
+    #[serde(skip)]
+    pub(super) share: Option<f64>,
 }
 
 impl GraderResult {
@@ -73,9 +76,9 @@ pub struct RowResult {
     pub row: u64,
     /// The row's own id, if it has one.
     pub id: Option<Value>,
-    /// An error if any grader erred, else a pass if all passed.
+    /// An error if any grader erred, else a pass if all passed, or their fallbacks did.
     pub status: Status,
-    /// The mean of the graders' scores, unless there was an error.
+    /// The weighted mean of the graders' scores, unless there was an error.
     pub score: Option<f64>,
     /// The first error, if there is no score.
     pub error: Option<GradeError>,
@@ -86,17 +89,18 @@ pub struct RowResult {
 
 impl RowResult {
     pub(crate) fn combining(id: Option<Value>, graders: Vec<GraderResult>) -> Self {
-        #[expect(clippy::cast_precision_loss, reason = "graders are few")]
-        let count = graders.len() as f64;
-        let sum_over =
-            |divisor: f64| -> Option<f64> { graders.iter().map(|grader| Some(grader.score? / divisor)).sum() };
+        let counted = || graders.iter().filter_map(|grader| Some((grader, grader.share?)));
+        let total: f64 = counted().map(|(_, share)| share).sum();
+        let sum_over = |divisor: f64| -> Option<f64> {
+            counted().map(|(grader, share)| Some(grader.score? * (share / divisor))).sum()
+        };
         // Dividing last is more exact, but huge scores can overflow their sum.
-        let mean = sum_over(1.0).map(|sum| sum / count).filter(|mean| mean.is_finite());
+        let mean = sum_over(1.0).map(|sum| sum / total).filter(|mean| mean.is_finite());
         Self {
             row: 0,
             id,
-            status: graders.iter().map(|grader| grader.status).max().unwrap_or(Status::Pass),
-            score: mean.or_else(|| sum_over(count)),
+            status: counted().map(|(grader, _)| grader.status).max().unwrap_or(Status::Pass),
+            score: mean.or_else(|| sum_over(total)),
             error: graders.iter().find_map(|grader| grader.error.clone()),
             graders,
         }

@@ -137,15 +137,18 @@ impl Piece {
         Ok(match self {
             Self::Literal(text) => Cow::Borrowed(text),
             Self::Placeholder(path) => spelt(path.resolve(row)?),
-            Self::Response(path) => match path.resolve(row)? {
-                Cow::Borrowed(Value::String(text)) => Cow::Borrowed(text),
-                other => Cow::Owned(row::output_text(other.into_owned())),
+            Self::Response(path) => match (path.resolve(row), row.sample.get("output_json")) {
+                (Ok(Cow::Borrowed(Value::String(text))), _) => Cow::Borrowed(text),
+                // A structured output may have been saved without its text.
+                (Err(Stop::Miss(_)), Some(json)) if path.text == "sample.output_text" => spelt(Cow::Borrowed(json)),
+                (other, _) => Cow::Owned(row::output_text(other?.into_owned())),
             },
         })
     }
 }
 
-fn spelt(value: Cow<'_, Value>) -> Cow<'_, Text> {
+/// A value as text: a string as it is, and anything else as JSON.
+pub(super) fn spelt(value: Cow<'_, Value>) -> Cow<'_, Text> {
     match value {
         Cow::Borrowed(Value::String(text)) => Cow::Borrowed(text),
         Cow::Owned(Value::String(text)) => Cow::Owned(text),
@@ -248,9 +251,12 @@ impl Path {
         }
         let mut value = Cow::Borrowed(if self.in_sample { &row.sample } else { &row.item });
         for (step, reached) in &self.steps {
-            let next = match &value {
-                Cow::Borrowed(value) => step.follow(value),
-                Cow::Owned(value) => step.follow(value).map(|next| Cow::Owned(next.into_owned())),
+            let next = match (&value, step) {
+                (Cow::Borrowed(Value::Object(item)), Step::Key(key)) if &self.text[..*reached] == "item" => {
+                    row::column(item, key).map(Cow::Borrowed)
+                }
+                (Cow::Borrowed(value), _) => step.follow(value),
+                (Cow::Owned(value), _) => step.follow(value).map(|next| Cow::Owned(next.into_owned())),
             };
             value = next.ok_or_else(|| {
                 let (path, parent) = (&self.text, &self.text[..*reached]);

@@ -4,6 +4,7 @@
 //! lines, and drops a row that is too large without holding it.
 
 mod input;
+mod joined;
 mod json;
 mod table;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use input::Input;
+pub(super) use joined::Joined;
 use table::Table;
 
 use super::record::{Content, Record};

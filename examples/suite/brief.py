@@ -1,0 +1,9 @@
+from typing import Any
+
+from openai_evals import Grader, Result
+
+
+class Brief(Grader):
+    def grade(self, case: dict[str, Any], response: str) -> Result:
+        words = len(response.split())
+        return Result(score=0 < words <= case.get("most_words", 20), reason=f"{words} words")

@@ -1,0 +1,60 @@
+//! `regex`: searches the response for a [`Pattern`], and may compare a group with the expected answers.
+
+mod pattern;
+mod twin;
+
+use futures_util::future::BoxFuture;
+pub(super) use pattern::Pattern;
+
+use super::template::{Template, both};
+use super::{Call, Kind, Stop};
+use crate::config::{ConfigError, Fields, Place};
+use crate::json::Value;
+use crate::outcome::Scored;
+
+struct Search {
+    response: Template,
+    pattern: Pattern,
+    /// Without this, any match will do.
+    expected: Option<Template>,
+    place: Place,
+}
+
+pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
+    let group = match (fields.optional::<&Value>("group")?, fields.optional::<&Value>("expected_field")?) {
+        (Some(Value::String(name)), _) => name.parse().map_or_else(|_| name.clone().into(), Value::Int),
+        (Some(&Value::Int(number)), _) => Value::Int(number),
+        (Some(other), _) => {
+            return Err(fields.error("group", format!("expected a number or a name, found {}", other.kind())));
+        }
+        (None, Some(_)) => Value::Int(0),
+        (None, None) => Value::Null,
+    };
+    Ok(Box::new(Search {
+        response: Template::response(fields)?,
+        expected: (!group.is_null()).then(|| Template::expected(fields)).transpose()?,
+        pattern: Pattern::new(fields.required("pattern")?, group, fields),
+        place: fields.place("pattern"),
+    }))
+}
+
+impl Kind for Search {
+    fn grade<'a>(&'a self, call: &'a mut Call<'_>) -> BoxFuture<'a, Result<Scored, Stop>> {
+        Box::pin(async move {
+            let accepted = self.expected.as_ref().map(|expected| expected.render_each(call.row)).transpose();
+            let (response, accepted) = both(self.response.render(call.row), accepted)?;
+            let found = self.pattern.search(&response).await?;
+            let found = found.ok_or_else(|| Stop::Miss("the pattern was not found".to_owned()))?;
+            Ok(match accepted {
+                Some(answers) if !answers.iter().any(|answer| **answer == found) => {
+                    Scored { score: 0.0, reason: Some(format!("found `{found:.200}`")) }
+                }
+                _ => Scored { score: 1.0, reason: None },
+            })
+        })
+    }
+
+    fn prepare<'a>(&'a mut self, _warnings: &'a mut Vec<ConfigError>) -> BoxFuture<'a, Result<(), ConfigError>> {
+        Box::pin(async move { self.pattern.check().await.map_err(|problem| self.place.error(problem)) })
+    }
+}

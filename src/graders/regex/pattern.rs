@@ -1,0 +1,72 @@
+//! A [`Pattern`] searches as Python's `re.search` does, within the limits.
+//!
+//! Real `re` does that in the sandbox, as a [`Script`]. Where a [`Twin`] gives the same answer in a
+//! time that is known to be short, it stands in, and the interpreter is never loaded.
+
+use tokio::sync::OnceCell;
+
+use super::twin::Twin;
+use crate::config::Fields;
+use crate::graders::{Fatal, Stop};
+use crate::json::{self, Text, Value};
+use crate::limits::Limits;
+use crate::outcome::{ErrorKind, GradeError};
+use crate::python::{LoadError, Runtime, Script, Source};
+
+pub(in crate::graders) struct Pattern {
+    twin: Option<Twin>,
+    /// What `search.py` reads: the pattern and the group.
+    request: Value,
+    script: OnceCell<Script>,
+    runtime: Runtime,
+    limits: Limits,
+}
+
+impl Pattern {
+    /// `group` is the number or name of the part of a match that is wanted, or null for none.
+    pub fn new(source: &str, group: Value, fields: &Fields) -> Self {
+        let (runtime, limits) = (fields.options().runtime.clone(), fields.limits().clone());
+        let twin = Twin::of(source, &group);
+        Self { twin, request: vec![source.into(), group].into(), script: OnceCell::new(), runtime, limits }
+    }
+
+    /// Refuses a pattern that Python would refuse, or that lacks the group.
+    pub async fn check(&self) -> Result<(), String> {
+        if self.twin.is_none() {
+            self.script().await?;
+        }
+        Ok(())
+    }
+
+    /// The wanted group of the first match, which is empty if none is wanted.
+    pub async fn search(&self, text: &Text) -> Result<Option<Text>, Stop> {
+        if let Some(twin) = &self.twin
+            && twin.can_search(text, self.limits.time)
+        {
+            return Ok(twin.search(text).map(Text::from));
+        }
+        let script = self.script().await.map_err(Fatal)?;
+        let reply = script.grade(&text.clone().into(), &Value::Null, 0).await.result?.reason.unwrap_or_default();
+        match json::parse_str(&reply) {
+            Ok(Value::String(group)) => Ok(Some(group)),
+            Ok(_) => Ok(None),
+            Err(error) => Err(GradeError::new(ErrorKind::Internal, error.to_string()).into()),
+        }
+    }
+
+    async fn script(&self) -> Result<&Script, String> {
+        let load = || {
+            let files = vec![("pattern.json".to_owned(), self.request.to_string().into_bytes())];
+            let source = Source { name: "search.py".to_owned(), text: include_str!("search.py").to_owned(), files };
+            Box::pin(Script::load(&self.runtime, source, &self.limits))
+        };
+        self.script.get_or_try_init(load).await.map_err(|error| match error {
+            LoadError::Setup(error) => error.to_string(),
+            // The traceback is of our code, so only its last line concerns the user.
+            LoadError::Grader(error) => {
+                let cause = error.message.lines().next_back().unwrap_or_default();
+                format!("cannot use the pattern: {}", cause.trim_start_matches("re.PatternError: "))
+            }
+        })
+    }
+}
