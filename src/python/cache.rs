@@ -74,10 +74,10 @@ impl Cache {
             let staging = self.root.join(format!(".{kind}.partial"));
             remove(&staging)?;
             fs::create_dir(&staging).at(&staging)?;
-            let built = build(&staging)
+            let outcome = build(&staging)
                 .and_then(|()| Ok(sync(&staging).and_then(|()| fs::rename(&staging, &folder)).at(&folder)?));
             remove(&staging)?;
-            built?;
+            outcome?;
         }
         Ok(folder)
     }

@@ -150,14 +150,16 @@ pub(super) fn each_file(
         for index in 0..wheel.len() {
             let mut entry = wheel.by_index(index).at(archive)?;
             if entry.is_file() {
-                visit(&String::from_utf8_lossy(entry.name_raw()).into_owned(), &mut entry)?;
+                let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+                visit(&name, &mut entry)?;
             }
         }
     } else {
         for entry in tar::Archive::new(flate2::read::GzDecoder::new(file)).entries().at(archive)? {
             let mut entry = entry.at(archive)?;
             if entry.header().entry_type().is_file() {
-                visit(&String::from_utf8_lossy(&entry.path_bytes()).into_owned(), &mut entry)?;
+                let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+                visit(&name, &mut entry)?;
             }
         }
     }

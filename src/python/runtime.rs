@@ -87,7 +87,7 @@ impl Runtime {
         Ok(self.home.cache()?.clear()? + added::sweep(&self.home)?)
     }
 
-    /// A folder with NLTK's tokenizers, stop words and WordNet, fetched if need be. This blocks.
+    /// A folder with NLTK's `punkt_tab`, `stopwords` and `wordnet`, fetched if need be. This blocks.
     pub fn nltk_data(&self) -> Result<PathBuf, SetupError> {
         self.home.fetch(&packages::NLTK, None)
     }

@@ -129,16 +129,16 @@ impl Installation {
                 if names.is_empty() { "Python".into() } else { names.join(", ") }
             ));
             // Layers are shared, so nothing of the user's may shape one.
-            let bare = Arc::new(Self::load(self.home.clone(), None, None)?);
-            wait_for(Layer::build(&bare, base.as_deref(), libraries))
+            let plain = Arc::new(Self::load(self.home.clone(), None, None)?);
+            wait_for(Layer::build(&plain, base.as_deref(), libraries))
         };
-        let mut built = None;
-        let saved = cache.ensure(&name, |folder| built.insert(build()).as_ref().map_err(Clone::clone)?.save(folder));
+        let mut unsaved = None;
+        let saved = cache.ensure(&name, |folder| unsaved.insert(build()).as_ref().map_err(Clone::clone)?.save(folder));
         drop(cache.trim("layer", LAYERS_ON_DISK));
         // A cache that is full or read-only costs time, not rows.
         saved
             .and_then(|folder| Layer::load(&self.engine, &folder))
-            .or_else(|_| built.unwrap_or_else(build))
+            .or_else(|_| unsaved.unwrap_or_else(build))
             .map(Arc::new)
     }
 

@@ -55,7 +55,8 @@ class _Choice:
     notes: list[str] = field(default_factory=list)
 
     def reachable(self, name: str) -> set[str]:
-        found, pending = set(), [name]
+        found: set[str] = set()
+        pending = [name]
         while pending:
             new = self.edges.get(pending.pop(), set()) - found
             found |= new
@@ -115,7 +116,10 @@ class _Resolver:
 
 
 def _applies(requirement: Requirement, extra: str) -> bool:
-    return requirement.marker is None or requirement.marker.evaluate({**_PLATFORM, "extra": extra})
+    try:
+        return requirement.marker is None or bool(requirement.marker.evaluate({**_PLATFORM, "extra": extra}))
+    except (ValueError, KeyError) as error:
+        raise _RefusedError(f"a package requires `{requirement}`, which makes no sense: {error}") from None
 
 
 def _parse(text: str) -> tuple[str, Requirement]:
@@ -152,10 +156,10 @@ def _plan(
     for name, requirement in map(_parse, add):
         if not (version := resolver.bundled.get(name)):
             requested[name] = str(requirement)
-        elif requirement.specifier.contains(version, prereleases=True):
+        elif requirement.specifier.contains(version, prereleases=True) and not requirement.extras:
             notes.append(f"{name} {version} is bundled already")
         else:
-            raise _RefusedError(f"cannot add {requirement}: {name} {version} is bundled, and cannot be replaced")
+            raise _RefusedError(f"cannot add {requirement}: {name} {version} is bundled, and cannot be changed")
 
     # A later release may bundle what was once added.
     requested = {name: text for name, text in requested.items() if name not in resolver.bundled}

@@ -12,13 +12,16 @@ _counts: collections.Counter[str] = collections.Counter()
 with wordnet.open("cntlist.rev") as _file:
     for _sense, _, _count in map(str.split, _file.read().splitlines()):
         _counts[_sense.partition("%")[0]] += int(_count)
-for _word, _ in _counts.most_common(_COMMON_WORDS):
+for _word in dict(_counts.most_common(_COMMON_WORDS)):
     wordnet.synsets(_word)
 del _counts
 
 
 def exercise() -> None:
-    said, wanted = ["the", "geese", "were", "leaving", "a", "big", "auto"], ["a", "goose", "left", "the", "large", "car"]
+    said, wanted = (
+        ["the", "geese", "were", "leaving", "a", "big", "auto"],
+        ["a", "goose", "left", "the", "large", "car"],
+    )
     meteor_score([wanted], said)
     [nltk.WordNetLemmatizer().lemmatize(word, part) for word in said for part in "nva"]
     dog, cat = wordnet.synsets("dog")[0], wordnet.synset("cat.n.01")

@@ -80,10 +80,20 @@ def patch_download(downloader: Any) -> None:
 
 
 def patch_wordnet(wordnet: Any) -> None:
-    """Its reader keeps files open for good. Have it keep their contents instead."""
+    reader = wordnet.WordNetCorpusReader
+    init = reader.__init__
 
     def open_in_memory(self: Any, file: str) -> Any:
+        """The reader keeps its files open for good, which a snapshot cannot."""
         with self.root.join(file).open() as stream:
             return sys.modules["nltk.data"].SeekableUnicodeStreamReader(io.BytesIO(stream.read()), self.encoding(file))
 
-    wordnet.WordNetCorpusReader.open = open_in_memory
+    def init_without_map(self: Any, root: object, omw_reader: object) -> None:
+        """`map30` takes seconds to make, and only other languages need it."""
+        self.map_wn = lambda: None
+        init(self, root, omw_reader)
+        del self.map_wn, self.map30
+
+    reader.open, reader.__init__ = open_in_memory, init_without_map
+    reader.map30 = functools.cached_property(reader.map_wn)
+    reader.map30.__set_name__(reader, "map30")
