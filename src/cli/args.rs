@@ -1,12 +1,14 @@
 //! The arguments that commands share: [`Grading`] for how to grade, [`Reading`] for how to read rows.
 
+use std::io;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::{fs, io};
 
+use super::judging::Judging;
 use super::{Failure, terminal};
+use crate::config::read_text;
 use crate::limits::Limits;
 use crate::python::{Runtime, RuntimeOptions};
 use crate::{Dataset, Format, Grader, Options, Record, RowFormat, StreamOptions};
@@ -25,6 +27,8 @@ pub(super) struct Grading {
     /// Fixes the random numbers that graders draw
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+    #[command(flatten)]
+    judging: Judging,
 }
 
 impl Grading {
@@ -41,13 +45,14 @@ impl Grading {
     }
 
     pub fn options(&self) -> Result<Options, Failure> {
-        let read =
-            |path: &PathBuf| -> Result<_, Failure> { Ok(Limits::default().overridden(&fs::read_to_string(path)?)?) };
+        let read = |path: &PathBuf| -> Result<_, Failure> {
+            Ok(Limits::default().overridden(&read_text(path, 1 << 20, "a limits file may be")?)?)
+        };
         let limits = match &self.limits {
             Some(path) => read(path).map_err(|error| format!("{}: {error}", path.display()))?,
             None => Limits::default(),
         };
-        Ok(Options { runtime: python_runtime(), limits })
+        Ok(Options { runtime: python_runtime(), limits, judge: self.judging.client() })
     }
 
     /// Loads a grader, and prints its warnings.
@@ -82,19 +87,41 @@ pub(super) struct Data {
 }
 
 impl Reading {
-    pub fn open(&self, path: &Path, grading: &Grading, limits: &Limits) -> Result<Data, Failure> {
+    /// Opens the data at `path`, joined with the grader's test cases, or else those cases alone.
+    pub fn open(
+        &self,
+        path: Option<&Path>,
+        grader: &Grader,
+        grading: &Grading,
+        limits: &Limits,
+    ) -> Result<Data, Failure> {
+        let mut format = RowFormat { output_field: self.output_field.clone() };
+        let data = |(records, format), bytes_read| {
+            let in_flight = StreamOptions::default().in_flight.max(grading.judging.rows_in_flight());
+            let options = StreamOptions { jobs: grading.jobs(), in_flight, format };
+            Ok(Data { records, bytes_read, options })
+        };
+        let path = match (path, grader.answered_cases()) {
+            (None, None) => return Err("no DATA was given, and the grader has no `test_cases`".into()),
+            (None, Some(0)) => return Err("the `test_cases` hold no outputs\nhint: give those as DATA".into()),
+            (None, Some(_)) => return data(grader.with_cases(std::iter::empty(), format), Arc::default()),
+            (Some(path), None | Some(0)) => path,
+            (Some(path), Some(count)) => {
+                terminal::warn(format_args!(
+                    "{count} of the test cases hold their own output, which the data does not replace"
+                ));
+                path
+            }
+        };
         let name = if path == "-" { "standard input".into() } else { path.to_string_lossy() };
         let unreadable = |error| format!("cannot read {name}: {error}");
         let mut dataset = Dataset::open(path, self.format, limits).map_err(unreadable)?;
         let first = dataset.next().ok_or_else(|| format!("{name} has no rows"))?.map_err(unreadable)?;
-        let format = RowFormat { output_field: self.output_field.clone() };
-        if let Ok(value) = first.clone().into_value() {
-            format.check_unambiguous(&value).map_err(|error| format!("{name}: {}", error.message))?;
+        if let Ok(Err(error)) = first.clone().into_value().map(|value| format.check_unambiguous(&value)) {
+            format.output_field =
+                Some(grader.output_field().ok_or_else(|| format!("{name}: {}", error.message))?.into());
         }
-        Ok(Data {
-            bytes_read: dataset.bytes_read(),
-            records: Box::new(std::iter::once(Ok(first)).chain(dataset)),
-            options: StreamOptions { jobs: grading.jobs(), format, ..StreamOptions::default() },
-        })
+        let bytes_read = dataset.bytes_read();
+        data(grader.with_cases(std::iter::once(Ok(first)).chain(dataset), format), bytes_read)
     }
 }

@@ -4,6 +4,7 @@
 //! standard output, and everything else to standard error.
 
 mod args;
+mod judging;
 mod output;
 mod progress;
 mod run;

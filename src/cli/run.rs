@@ -16,8 +16,8 @@ use crate::{Results, RowResult, Summary};
 pub(super) struct Args {
     /// A .py file, or a JSON or YAML config
     grader: PathBuf,
-    /// JSON Lines, a JSON array or CSV; - is standard input
-    data: PathBuf,
+    /// JSON Lines, a JSON array or CSV; - is standard input [default: the config's `test_cases`]
+    data: Option<PathBuf>,
     /// Write a line of JSON for each row; - is standard output
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -43,24 +43,26 @@ pub(super) fn run(args: &Args) -> Result<Exit, Failure> {
 async fn grade(args: &Args) -> Result<Exit, Failure> {
     let destination = args.out.as_deref().map(|path| Destination { path, overwrite: args.overwrite });
     let check_destination = |read_by_grader: &[PathBuf]| {
-        let named = [&args.data, &args.grader].into_iter().chain(&args.grading.limits);
+        let named = args.data.iter().chain([&args.grader]).chain(&args.grading.limits);
         let inputs = named.chain(read_by_grader).map(PathBuf::as_path);
         destination.as_ref().map_or(Ok(()), |destination| destination.check(inputs))
     };
     // Loading may install the interpreter, which is a long wait before hearing of a slip.
     check_destination(&[])?;
-    if args.data != *"-" {
-        args.data.metadata().map_err(|error| format!("cannot read {}: {error}", args.data.display()))?;
+    if let Some(data) = args.data.as_deref().filter(|data| *data != "-") {
+        data.metadata().map_err(|error| format!("cannot read {}: {error}", data.display()))?;
     }
     let options = args.grading.options()?;
     let grader = args.grading.load(&args.grader, &options).await?;
-    let mut data = args.reading.open(&args.data, &args.grading, &options.limits)?;
+    grader.check_ready()?;
+    let mut data = args.reading.open(args.data.as_deref(), &grader, &args.grading, &options.limits)?;
     check_destination(grader.inputs())?;
     let output = destination.as_ref().map(Destination::open).transpose()?;
     let to_stdout = destination.as_ref().is_some_and(Destination::is_stdout);
 
     let started = Instant::now();
-    let progress = Progress::watch(&mut data, &args.data, !(to_stdout && io::stdout().is_terminal()));
+    let progress =
+        Progress::watch(&mut data, &args.data.clone().unwrap_or_default(), !(to_stdout && io::stdout().is_terminal()));
     let wants_lines = output.is_some();
     let results = grader.grade_stream_with(data.records, &data.options, move |result, _| {
         (if wants_lines { result.to_line() } else { Vec::new() }, result)

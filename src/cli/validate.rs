@@ -36,8 +36,11 @@ pub(super) fn run(args: &Args) -> Result<Exit, Failure> {
         let grader = args.grading.load(&args.grader, &options).await?;
         let names: Vec<_> = grader.names().collect();
         terminal::print(format_args!("{} loads: {}", args.grader.display(), names.join(", ")));
-        let Some(path) = &args.data else { return Ok(Exit::Success) };
-        let data = args.reading.open(path, &args.grading, &options.limits)?;
+        if args.data.is_none() && grader.answered_cases().unwrap_or(0) == 0 {
+            grader.check_ready().unwrap_or_else(terminal::warn);
+            return Ok(Exit::Success);
+        }
+        let data = args.reading.open(args.data.as_deref(), &grader, &args.grading, &options.limits)?;
         match &args.expect {
             Some(field) => compare(&grader, data, field, args.tolerance).await,
             None => try_rows(&grader, data).await,

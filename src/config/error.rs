@@ -21,9 +21,15 @@ pub struct ConfigError {
     pub place: Place,
     /// The cause, which may end with a `hint:` line.
     pub message: String,
+    /// As a warning, this lets the config load but no row be graded.
+    pub(crate) stops_grading: bool,
 }
 
 impl ConfigError {
+    pub(crate) fn stopping_grading(self) -> Self {
+        Self { stops_grading: true, ..self }
+    }
+
     pub(crate) fn with_hint(mut self, hint: impl Display) -> Self {
         self.message = format!("{}\nhint: {hint}", self.message);
         self
@@ -72,7 +78,7 @@ impl Place {
     }
 
     pub(crate) fn error(&self, message: impl Display) -> ConfigError {
-        ConfigError { file: None, line: None, place: self.clone(), message: message.to_string() }
+        ConfigError { file: None, line: None, place: self.clone(), message: message.to_string(), stops_grading: false }
     }
 }
 

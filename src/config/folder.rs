@@ -10,6 +10,7 @@ use std::path::{Component, Path, PathBuf};
 
 use bytesize::ByteSize;
 use cap_std::fs::Dir;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub(crate) struct Folder {
     path: PathBuf,
@@ -93,11 +94,15 @@ pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
-/// Reads UTF-8 text of at most `limit` bytes, without its byte order mark.
+/// UTF-8 without a byte order mark, from UTF-8 or from the marked UTF-16 that Windows saves.
+pub(crate) fn decoded<R: Read>(source: R) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+/// Reads text of at most `limit` bytes.
 pub(crate) fn read_text(path: &Path, limit: usize, limit_name: &str) -> io::Result<String> {
-    let bytes = read_up_to(File::open(path)?, limit, limit_name)?;
-    let text = str::from_utf8(&bytes).map_err(|_| io::Error::other("it is not UTF-8 text"))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    let bytes = read_up_to(decoded(File::open(path)?), limit, limit_name)?;
+    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text"))
 }
 
 fn read_up_to(file: impl Read, limit: usize, limit_name: &str) -> io::Result<Vec<u8>> {

@@ -18,11 +18,12 @@ use error::Outline;
 pub use error::{ConfigError, Place};
 pub(crate) use fields::{Fields, OneOrMore};
 use folder::has_extension;
-pub(crate) use folder::{Folder, read_text};
+pub(crate) use folder::{Folder, decoded, read_text};
 pub(crate) use schema::Schema;
 
 use crate::graders::{Node, Wishes, link};
 use crate::json::{self, Object, Value};
+use crate::judge::{Client, ClientOptions};
 use crate::limits::Limits;
 use crate::python::{Runtime, RuntimeOptions};
 use crate::row::is_output_field;
@@ -36,11 +37,14 @@ pub struct Options {
     pub runtime: Runtime,
     /// The bounds on each call, which a grader's own `limits` may lower.
     pub limits: Limits,
+    /// The way to the model server, for judges and embeddings.
+    pub judge: Client,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { runtime: Runtime::new(RuntimeOptions::default()), limits: Limits::default() }
+        let judge = Client::new(ClientOptions::default());
+        Self { runtime: Runtime::new(RuntimeOptions::default()), limits: Limits::default(), judge }
     }
 }
 

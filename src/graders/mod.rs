@@ -5,8 +5,11 @@
 //! [`Links`] to the graders beside it), and turns each [`Call`] into a [`GraderResult`].
 
 mod choice;
+mod code_exec;
+mod embedding;
 mod formula;
 mod json_schema;
+mod judge;
 mod links;
 mod multi;
 mod python;
@@ -14,6 +17,7 @@ mod regex;
 mod result;
 mod string_check;
 mod template;
+mod text_similarity;
 mod tidy;
 
 use std::borrow::Cow;
@@ -36,13 +40,22 @@ type Read = fn(&mut Fields) -> Result<Box<dyn Kind>, ConfigError>;
 /// Every value of `type`.
 const TYPES: &[(&str, Read)] = &[
     ("choice", choice::read),
+    ("code_exec", code_exec::read),
     ("exact_match", string_check::read_exact_match),
+    ("fact", judge::read_fact),
+    ("fuzzy", text_similarity::read_fuzzy),
     ("includes", string_check::read_includes),
     ("json_schema", json_schema::read),
+    ("label", judge::read_label),
+    ("label_model", judge::read_label),
+    ("model_graded", judge::read_score),
     ("multi", multi::read),
     ("python", python::read),
     ("regex", regex::read),
+    ("score_model", judge::read_score),
+    ("semantic_similarity", embedding::read),
     ("string_check", string_check::read),
+    ("text_similarity", text_similarity::read),
 ];
 
 /// What is particular to one type of grader.

@@ -135,7 +135,8 @@ impl Children {
         } else {
             let libraries = Libraries::named_in(imports);
             let layer = guest.process.call.queue(installation.layer(libraries)).await.map_err(Stop::internal)?;
-            let seed = guest.process.next_seed();
+            // A grader's own stream is derived from the row, expected values included.
+            let seed = if how == How::Isolated { request.seed(child.id.into()) } else { guest.process.next_seed() };
             Machine::start(&layer, child, role.clone())
                 .await
                 .and_then(|mut machine| machine.seed(seed).map(|()| machine))

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `U` | End now: the rest names something that cannot work here. |
 //! | `R` | End now, with the rest as the reply. |
+//! | `F` | A `rapidfuzz` kernel: see `fuzz`. |
 //! | `P` | Pipes, alarms and child sandboxes: see `children`. |
 //!
 //! Graders, tests and candidates may all make all of these. None reaches beyond the guest's own call.
@@ -13,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 use futures_util::future::BoxFuture;
 
 use super::children::Children;
+use super::fuzz;
 use super::layer::{Addresses, Layer};
 use super::runtime::Installation;
 use crate::sandbox::{Door, Guest, Snapshot, Stop};
@@ -57,6 +59,7 @@ impl Door for PythonDoor {
                 }
                 [b'R', reply @ ..] if reply.len() > guest.process.call.limits.output => Err(Stop::Output),
                 [b'R', reply @ ..] => Err(Stop::Finished(reply.to_vec())),
+                [b'F', request @ ..] => fuzz::answer(&guest.process.call, request).await,
                 [b'P', request @ ..] => self.children.answer(&self.role, guest, request).await,
                 _ => Err(malformed()),
             }

@@ -14,6 +14,7 @@ const LIBRARIES: &[Library] = &[
     Library { name: "pandas", modules: &["pandas"], needs: &["numpy"] },
     Library { name: "scipy", modules: &["scipy"], needs: &["numpy"] },
     Library { name: "sklearn", modules: &["sklearn"], needs: &["scipy", "pandas"] },
+    Library { name: "rapidfuzz", modules: &["rapidfuzz"], needs: &[] },
     Library { name: "sympy", modules: &["sympy"], needs: &[] },
     Library { name: "yaml", modules: &["yaml"], needs: &[] },
     Library { name: "regex", modules: &["regex"], needs: &[] },
@@ -24,6 +25,8 @@ const LIBRARIES: &[Library] = &[
     Library { name: "nltk", modules: &["nltk"], needs: &[] },
     Library { name: "wordnet", modules: &[], needs: &["nltk"] },
     Library { name: "rouge_score", modules: &["rouge_score"], needs: &["nltk"] },
+    Library { name: "unittest", modules: &["unittest"], needs: &[] },
+    Library { name: "candidate", modules: &["gradebox"], needs: &[] },
 ];
 
 /// NLTK loads its largest corpus on first use, not on import, so these count anywhere in a source that imports it.

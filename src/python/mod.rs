@@ -6,9 +6,11 @@
 //! through its *door*. The Python side of all this is in `guest/`.
 
 mod cache;
+mod candidate;
 mod children;
 mod door;
 mod download;
+mod fuzz;
 mod hot;
 mod interpreter;
 mod layer;
@@ -22,5 +24,6 @@ mod runtime;
 mod script;
 
 pub use cache::SetupError;
+pub(crate) use candidate::{Context, Exam, Failure, Trial};
 pub use runtime::{Inventory, Runtime, RuntimeOptions};
 pub use script::{Graded, LoadError, Script, Source};

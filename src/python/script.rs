@@ -9,7 +9,6 @@ use super::cache::SetupError;
 use super::door::Role;
 use super::hot::Slot;
 use super::layer::Layer;
-use super::libraries::Libraries;
 use super::machine::Machine;
 use super::marshal::Request;
 use super::reply;
@@ -85,11 +84,12 @@ impl Script {
             let message = format!("{} is {len}, over the source limit of {limit}", source.name);
             return Err(LoadError::Grader(GradeError::new(ErrorKind::Exception, message)));
         }
-        let mut libraries = Libraries::named_in(&source.text);
+        let installation = runtime.installation().await?;
+        let mut libraries = installation.libraries_for(&source.text);
         let mut files = ReadOnly::default();
         for (name, bytes) in source.files {
             if name.rsplit_once('.').is_some_and(|(_, extension)| extension == "py") {
-                libraries = libraries.with(Libraries::named_in(&String::from_utf8_lossy(&bytes)));
+                libraries = libraries.with(installation.libraries_for(&String::from_utf8_lossy(&bytes)));
             }
             files.add_file(&format!("{FOLDER}/{name}"), bytes);
         }
@@ -97,7 +97,6 @@ impl Script {
         let path = format!("{FOLDER}/{}", name.unwrap_or("grader.py"));
         files.add_file(&path, source.text.into_bytes());
 
-        let installation = runtime.installation().await?;
         let mut script = Self {
             layer: installation.layer(libraries).await?,
             installation,

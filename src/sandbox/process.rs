@@ -131,7 +131,7 @@ impl Process {
         self.set_descriptor(u32::try_from(free).map_err(|_| Errno::Mfile)?, descriptor)
     }
 
-    pub(super) fn close(&mut self, number: u32) -> Result<Descriptor, Errno> {
+    pub(crate) fn close(&mut self, number: u32) -> Result<Descriptor, Errno> {
         self.descriptors.get_mut(number as usize).and_then(Option::take).ok_or(Errno::Badf)
     }
 

@@ -1,5 +1,6 @@
 //! Tests that drive the real binary, one module for each topic.
 
+mod code_exec;
 mod config;
 mod isolation;
 mod limits;
@@ -7,5 +8,7 @@ mod python;
 mod rows;
 mod run;
 mod snippets;
+mod similarity;
+mod suite;
 mod support;
 mod validate;

@@ -46,10 +46,36 @@ fn several_possible_outputs_need_a_choice() {
 }
 
 #[test]
+fn a_header_may_be_in_any_letter_case() {
+    let project =
+        Project::with(&[("g.json", SAME), ("a.csv", "ID,Want,Output\n7,a,a"), ("b.csv", "Want,WANT,output\na,b,a")]);
+    let run = project.run("run g.json a.csv --out -");
+    run.assert_outcomes(&json!([1]));
+    assert_eq!(run.results()[0]["id"], "7");
+    project.run("run g.json b.csv --out -").assert_outcomes(&json!(["template"]));
+}
+
+#[test]
 fn files_with_no_rows_are_refused() {
     let project = Project::with(&[("g.json", SAME), ("empty.jsonl", "\n")]);
-    project.write("wide.csv", b"\xFF\xFEa\0");
+    project.write("book.csv", b"PK\x03\x04");
     project.run("run g.json empty.jsonl").assert_refused("has no rows");
-    project.run("run g.json wide.csv").assert_refused("UTF-16");
+    project.run("run g.json book.csv").assert_refused("a workbook");
     project.run("run g.json absent.jsonl").assert_refused("cannot read absent.jsonl");
+}
+
+#[test]
+fn utf_16_reads_as_utf_8_does() {
+    let project = Project::with(&[]);
+    for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let write = |name, text: &str| {
+            project.write(name, format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect::<Vec<_>>());
+        };
+        write("g.json", SAME);
+        write("limits.toml", "time = '1s'\r\n");
+        for rows in ["want\toutput\r\né👍\té👍\r\n", "[\r\n{\"want\": \"é\", \"output\": \"\\u00e9\"}]"] {
+            write("rows.txt", rows);
+            project.run("run g.json rows.txt --limits limits.toml --out -").assert_outcomes(&json!([1]));
+        }
+    }
 }

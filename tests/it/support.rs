@@ -49,7 +49,8 @@ impl Project {
 
 pub fn gradebox(folder: &Path, args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gradebox"));
-    command.current_dir(folder).args(args.split_whitespace());
+    // With no key, no test can reach a real model server.
+    command.current_dir(folder).args(args.split_whitespace()).env_remove("OPENAI_API_KEY");
     command
 }
 

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytesize::ByteSize;
 
+use crate::config::decoded;
+
 pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+const BUFFER_BYTES: usize = 128 << 10;
 
 /// How files that are often mistaken for text begin, and what to do with them.
-const NOT_TEXT: [(&[u8], &str); 5] = [
-    (b"\xFF\xFE", "it is UTF-16\nhint: save it as UTF-8"),
-    (b"\xFE\xFF", "it is UTF-16\nhint: save it as UTF-8"),
+const NOT_TEXT: [(&[u8], &str); 3] = [
     (b"\x1F\x8B", "it is compressed\nhint: pipe it through zcat, and give - as the data"),
     (b"PK\x03\x04", "it is a workbook or a zip archive\nhint: export it as CSV"),
     (b"PAR1\x15", "it is Parquet\nhint: export it as JSON Lines"),
@@ -33,17 +34,33 @@ pub(super) enum Span {
     End,
 }
 
+/// Enough to tell the layout by, however a pipe or the decoder cuts it up, yet without waiting for
+/// more once a line of JSON is whole.
+fn read_start(source: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    let mut chunk = vec![0; BUFFER_BYTES];
+    let has_a_row = |start: &[u8]| start.ends_with(b"\n") && start.trim_ascii_end().ends_with(b"}");
+    while start.len() < BUFFER_BYTES / 4 && !has_a_row(&start) {
+        match source.read(&mut chunk) {
+            Ok(0) => break,
+            Ok(count) => start.extend_from_slice(&chunk[..count]),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(start)
+}
+
 impl Input {
     pub fn new(source: Box<dyn Read + Send>, row_limit: usize) -> io::Result<Self> {
-        let reader = BufReader::with_capacity(128 << 10, source);
-        let mut input = Self { reader, row_limit, line: 1, span_line: 1, bytes_read: Arc::default() };
-        let start = input.peek()?;
+        let mut source = decoded(source);
+        let start = read_start(&mut source)?;
         if let Some((_, problem)) = NOT_TEXT.iter().find(|(magic, _)| start.starts_with(magic)) {
             return Err(io::Error::other(*problem));
         }
-        if start.starts_with(BYTE_ORDER_MARK) {
-            input.advance(BYTE_ORDER_MARK.len());
-        }
+        let source: Box<dyn Read + Send> = Box::new(io::Cursor::new(start).chain(source));
+        let reader = BufReader::with_capacity(BUFFER_BYTES, source);
+        let mut input = Self { reader, row_limit, line: 1, span_line: 1, bytes_read: Arc::default() };
         input.skip_while(|byte| matches!(byte, b'\r' | b'\n'))?;
         Ok(input)
     }

@@ -68,6 +68,10 @@ def grade(sample: object, item: object) -> bytes:
 
 def _find_grade(names: dict[str, Any]) -> Callable[[Any, Any], object]:
     function: Callable[..., object] | None = names.get("grade")
+    if function is None and (classes := sys.modules.get("openai_evals")):
+        function = classes._grade_function(names)
+        if isinstance(function, str):
+            raise _BadGraderError(function)
     if not callable(function):
         raise _BadGraderError("it must define a function `grade(sample, item)`")
     signature = inspect.signature(function, follow_wrapped=False)
