@@ -81,8 +81,9 @@ fn a_program_runs_as_python_main_does() {
         program("import atexit\natexit.register(print, 2)\nprint(1)\nraise SystemExit(256)", "", "1\n2"),
         program("print(len(str(10 ** 5000)), len(open(__file__).read()) > 9)", "", "5001 True"),
         program("pass", "", "\n"),
+        program("import threading\nthreading.Thread(target=lambda: print(input())).start()", "1", "1"),
     ];
-    run(pairs(&json!({})), &rows).assert_outcomes(&json!([1, 1, 1, 1]));
+    run(pairs(&json!({})), &rows).assert_outcomes(&json!([1, 1, 1, 1, 1]));
 }
 
 #[test]

@@ -14,6 +14,7 @@ import contextlib
 import copy
 import io
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -47,6 +48,7 @@ class Link:
 
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
+        self._asking = threading.RLock()
         self.objects = Objects(self, self.guarded)
         #: The latest exception from the other side, and where it was raised.
         self.raised: tuple[BaseException | None, str] = (None, "")
@@ -68,8 +70,9 @@ class Link:
         captures = self.guarded and sys.stdout is not sys.__stdout__
         try:
             values = exchange.write_all([*arguments, *keywords.values()])
-            self.send(["ask", operation, number, values, [*keywords], captures])
-            how, changes, node, printed, place = self.next_reply()
+            with self._asking:
+                self.send(["ask", operation, number, values, [*keywords], captures])
+                how, changes, node, printed, place = self.next_reply()
             exchange.apply(changes)
             value = exchange.read(node)
             if captures:
