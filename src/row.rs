@@ -17,7 +17,7 @@ pub struct Row {
     pub item: Value,
     /// The model's output, an object. It is empty if the row has none.
     pub sample: Value,
-    /// Fields that stood beside `item` and `sample`. Graders do not see them.
+    /// Fields that stood beside `item` and `sample`. Only a `*_field` key of a config reaches them.
     pub extra: Object,
 }
 

@@ -20,6 +20,10 @@ impl Schema {
             ValidationErrorKind::Referencing(ReferencingError::Unretrievable { uri, .. }) => {
                 format!("the schema refers to `{uri}`, outside itself\nhint: copy that part under `$defs`")
             }
+            ValidationErrorKind::Format { format } if format == "regex" => format!(
+                "cannot use the pattern {}\nhint: it is malformed, or is a key of `patternProperties` that looks around",
+                error.instance()
+            ),
             _ => format!("not a usable JSON Schema: {error}"),
         })?;
         hide_branches(&mut schema);

@@ -29,11 +29,6 @@ impl Template {
         Self::parse(fields.required(key)?, Path::parse).map_err(|problem| fields.error(key, problem))
     }
 
-    /// Reads a suite's prompt under a required `key`. It may also use the names of [`Path::parse_bare`].
-    pub fn read_bare(fields: &mut Fields, key: &'static str) -> Result<Self, ConfigError> {
-        Self::parse(fields.required(key)?, Path::parse_bare).map_err(|problem| fields.error(key, problem))
-    }
-
     /// The response that a suite's grader looks at: its `response_field`, or else the model's output.
     pub fn response(fields: &mut Fields) -> Result<Self, ConfigError> {
         let path = match fields.optional("response_field")? {

@@ -151,6 +151,8 @@ fn a_schema_checks_strict_json_formats_and_patterns() {
         &json!([[r#"["a1", "b2"]"#, 0, 1], [r#"["a1", "b"]"#, 0, 0], [r#"["A1"]"#, 0, 0]]),
     );
     refuses("{type: json_schema, schema: {$ref: other.json}}", "graders[0].schema");
+    refuses("{type: json_schema, schema: {pattern: '(a'}}", "cannot use the pattern");
+    refuses("{type: json_schema, schema: {patternProperties: {'^(?!x)': false}}}", "cannot use the pattern");
 }
 
 #[test]

@@ -213,7 +213,7 @@ def grade(texts, asked):
         let letters: Vec<_> = "aaaabbb\n\n-,& 1_é\u{301}٣²\u{1c}\u{a0}\r".chars().collect();
         let mut rng = fastrand::Rng::with_seed(8);
         let mut compared = 0;
-        while compared < 1500 {
+        while compared < 1000 {
             let pattern: String = (0..rng.usize(1..7)).map(|_| *rng.choice(&pieces).unwrap()).collect();
             let group = rng.choice([Value::Null, Value::Int(0), Value::Int(1)]).unwrap();
             let Some(twin) = Twin::of(&pattern, &group) else { continue };

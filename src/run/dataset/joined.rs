@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::config::Cases;
 use crate::json::{Object, Text, Value};
-use crate::row::{Row, RowFormat};
+use crate::row::{Row, RowFormat, column};
 use crate::run::record::{Content, Record};
 
 /// One record for each that it is given, in order, and then one for each case that none answered:
@@ -44,12 +44,11 @@ impl<I: Iterator<Item = io::Result<Record>>> Iterator for Joined<I> {
     type Item = io::Result<Record>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let record = match self.records.next() {
-            Some(record) => record.map(|record| self.join(record)),
-            None => {
-                let index = self.remaining.find(|&index| !self.answered[index])?;
-                Ok(Record::from_value(self.rows, merged(self.cases.rows[index].clone(), None)))
-            }
+        let record = if let Some(record) = self.records.next() {
+            record.map(|record| self.join(record))
+        } else {
+            let index = self.remaining.find(|&index| !self.answered[index])?;
+            Ok(Record::from_value(self.rows, merged(self.cases.rows[index].clone(), None)))
         };
         self.rows += 1;
         Some(record)
@@ -62,7 +61,7 @@ fn merged(case: Row, data: Option<Row>) -> Value {
     let Row { item, mut sample, extra: mut fields, .. } = case;
     let mut item = into_object(item);
     if let Some(data) = data {
-        let is_new = |(key, _): &(Text, Value)| item.get(key).is_none() && fields.get(key).is_none();
+        let is_new = |(key, _): &(Text, Value)| column(&item, key).is_none() && fields.get(key).is_none();
         let more_item: Vec<_> = into_object(data.item).into_iter().filter(is_new).collect();
         let more_fields: Vec<_> = data.extra.into_iter().filter(is_new).collect();
         item = item.into_iter().chain(more_item).collect();
