@@ -5,6 +5,7 @@ use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::sandbox::Stop;
 
@@ -80,6 +81,13 @@ impl Cache {
             outcome?;
         }
         Ok(folder)
+    }
+
+    /// The folder `name`, which now counts as the newest if it exists.
+    pub(super) fn mark_used(&self, name: &str) -> PathBuf {
+        let folder = self.root.join(name);
+        drop(File::open(&folder).and_then(|opened| opened.set_modified(SystemTime::now())));
+        folder
     }
 
     /// Held until the file is dropped.
@@ -201,6 +209,20 @@ mod tests {
         };
         std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(install))));
         assert_eq!(builds.load(SeqCst), 1);
+    }
+
+    #[test]
+    fn trimming_drops_what_was_used_longest_ago() {
+        let home = tempfile::tempdir().unwrap();
+        let cache = Cache::open(home.path().join("cache")).unwrap();
+        for (day, name) in [(1, "thing-1"), (2, "thing-2"), (3, "thing-3")] {
+            let folder = cache.ensure(name, |folder| write(folder, "whole")).unwrap();
+            let made = SystemTime::UNIX_EPOCH + std::time::Duration::from_hours(24 * day);
+            File::open(folder).unwrap().set_modified(made).unwrap();
+        }
+        cache.mark_used("thing-1");
+        cache.trim("thing", 10).unwrap();
+        assert_eq!(cache.entries().unwrap(), [("thing-1".to_owned(), 5), ("thing-3".to_owned(), 5)]);
     }
 
     #[test]

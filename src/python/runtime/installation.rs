@@ -118,28 +118,30 @@ impl Installation {
         let cache = self.home.cache()?;
         let names = libraries.names();
         self.home.fetch_for(&names, None)?;
-        let name = format!("layer-{}-{}", if names.is_empty() { "stdlib".into() } else { names.join("+") }, self.key);
-        if let Ok(layer) = Layer::load(&self.engine, &cache.root.join(&name)) {
-            return Ok(Arc::new(layer));
-        }
+        let stem = format!("layer-{}", if names.is_empty() { "stdlib".into() } else { names.join("+") });
+        let name = format!("{stem}-{}", self.key);
+        let saved = || Layer::load(&self.engine, &cache.mark_used(&name)).map(Arc::new);
+        saved().or_else(|_| {
+            // Whoever wants this same layer waits for it. Other layers do not.
+            let _lock = cache.lock(&stem);
+            saved().or_else(|_| {
+                let layer = self.build_layer(libraries)?;
+                // A cache that is full or read-only costs time, not rows.
+                drop(cache.ensure(&name, |folder| layer.save(folder)));
+                drop(cache.trim("layer", LAYERS_ON_DISK));
+                saved().or(Ok(Arc::new(layer)))
+            })
+        })
+    }
+
+    fn build_layer(&self, libraries: Libraries) -> Result<Layer, SetupError> {
+        let names = libraries.names();
         let base = if names.is_empty() { None } else { Some(self.load_layer(Libraries::default())?) };
-        let build = || {
-            self.home.say(&format!(
-                "Warming {} (first use only)",
-                if names.is_empty() { "Python".into() } else { names.join(", ") }
-            ));
-            // Layers are shared, so nothing of the user's may shape one.
-            let plain = Arc::new(Self::load(self.home.clone(), None, None)?);
-            wait_for(Layer::build(&plain, base.as_deref(), libraries))
-        };
-        let mut unsaved = None;
-        let saved = cache.ensure(&name, |folder| unsaved.insert(build()).as_ref().map_err(Clone::clone)?.save(folder));
-        drop(cache.trim("layer", LAYERS_ON_DISK));
-        // A cache that is full or read-only costs time, not rows.
-        saved
-            .and_then(|folder| Layer::load(&self.engine, &folder))
-            .or_else(|_| unsaved.unwrap_or_else(build))
-            .map(Arc::new)
+        let what = if names.is_empty() { "Python".into() } else { names.join(", ") };
+        self.home.say(&format!("Warming {what} (first use only)"));
+        // Layers are shared, so nothing of the user's may shape one.
+        let plain = Arc::new(Self::load(self.home.clone(), None, None)?);
+        wait_for(Layer::build(&plain, base.as_deref(), libraries))
     }
 
     /// Does setup work in one machine that can also read `more`, and gives the reply to each request. This blocks.
