@@ -5,9 +5,13 @@ use std::path::Path;
 
 use wasmtime::{Caller, InstancePre, Linker};
 
+use super::engine::{HOST_STACK, config, pool};
 use super::instance::{Host, span};
 use super::snapshot::load_compiled;
 use super::{Call, Engine, Instance, Process, Stop};
+
+/// Eight times wasmtime's default. Compilers keep arrays and structs in guest memory, so frames here are small.
+const STACK: usize = 4 << 20;
 
 /// The bytes that the host has for a guest, and those that the guest has left for the host.
 #[derive(Default)]
@@ -38,9 +42,10 @@ impl Program {
         namespace: &str,
         functions: &[(&str, HostFunction)],
     ) -> Result<Self, String> {
+        let engine = engine.for_programs().map_err(|stop| stop.to_string())?;
         let module = load_compiled(engine, cached).map_err(|stop| stop.to_string())?;
         let link = || {
-            let mut linker = Linker::new(&engine.wasm);
+            let mut linker = Linker::new(engine);
             wasmtime_wasi::p1::wasi_snapshot_preview1::add_to_linker(&mut linker, |host: &mut Host| &mut host.process)?;
             let memory = module.get_export_index("memory");
             for &(name, function) in functions {
@@ -50,7 +55,11 @@ impl Program {
                     let memory = memory.ok_or_else(|| Stop::Trap("it exports no `memory`".into()))?;
                     let (memory, host) = memory.data_and_store_mut(&mut caller);
                     let bytes = memory.get_mut(span(start, len as usize));
-                    wasmtime::Result::<()>::Ok(function(Exchange { bytes, mail: &mut host.mail, call: &host.process.call })?)
+                    wasmtime::Result::<()>::Ok(function(Exchange {
+                        bytes,
+                        mail: &mut host.mail,
+                        call: &host.process.call,
+                    })?)
                 })?;
             }
             linker.instantiate_pre(&module)
@@ -68,10 +77,25 @@ impl Program {
 
     /// Instantiates it, which runs any start function. This must be awaited within [`Call::run`].
     pub(crate) async fn start(&self, process: Process, input: Vec<u8>) -> Result<Instance, Stop> {
-        let mut store = Host::store(process, None, false);
+        let mut store = Host::store(self.0.module().engine(), process, None, false);
         store.data_mut().mail.input = input;
         let linked = self.0.instantiate_async(&mut store).await;
         Instance::adopt(store, linked)
+    }
+}
+
+impl Engine {
+    /// The interpreter's stacks are so large that an overflow is costly, and giving them back is a fifth of a
+    /// small program's row. These are small enough to keep, well within a seat's memory.
+    fn for_programs(&self) -> Result<&wasmtime::Engine, Stop> {
+        if let Some(engine) = self.for_programs.get() {
+            return Ok(engine);
+        }
+        let mut on_demand = config();
+        on_demand.max_wasm_stack(STACK).async_stack_size(STACK + HOST_STACK).async_stack_zeroing(false);
+        let pooled = wasmtime::Engine::new(on_demand.clone().allocation_strategy(pool(self.admission.processes())));
+        let engine = pooled.or_else(|_| wasmtime::Engine::new(&on_demand)).map_err(Stop::internal)?;
+        Ok(self.for_programs.get_or_init(|| engine))
     }
 }
 

@@ -89,7 +89,10 @@ impl WasmCompiler {
 }
 
 /// The child's whole work. The bounds last until the process ends.
-pub(crate) fn compile_in_this_process(seconds: u32, memory: u64) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+pub(crate) fn compile_in_this_process(
+    seconds: u32,
+    memory: u64,
+) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
     lower(Resource::Core, 0, 0)?;
     // The first bound sends a signal that names the cause, and the second cannot be ignored.
     lower(Resource::Cpu, seconds.into(), u64::from(seconds) + 2)?;
