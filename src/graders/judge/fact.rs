@@ -1,7 +1,5 @@
 //! `fact`: the share of expected facts that a judge finds in the response. The judge rules on each, and we count.
 
-use std::borrow::Cow;
-
 use futures_util::future::BoxFuture;
 use serde_json::json;
 
@@ -10,7 +8,7 @@ use super::{DEFAULT_MODEL, Model, Sampling, sampling, verdict};
 use crate::config::{ConfigError, Fields};
 use crate::graders::template::{Path, Template, both};
 use crate::graders::{Call, Kind, Stop};
-use crate::json::{Object, Text, Value};
+use crate::json::{Object, Value};
 use crate::judge::{Chat, Receipt};
 use crate::outcome::{ErrorKind, GradeError, Scored};
 
@@ -52,8 +50,9 @@ impl Kind for Fact {
         Box::pin(async move {
             let row = call.row;
             let facts = all(self.facts.iter().map(|facts| facts.render_each(row)));
-            let (response, facts) = both(self.response.render(row), facts.map(|lists| lists.concat()))?;
-            if facts.iter().any(|fact| fact.trim().is_empty()) {
+            let (response, facts) = both(self.response.render(row), facts)?;
+            let facts: Vec<_> = facts.iter().flatten().flat_map(|text| unlisted(text)).collect();
+            if facts.is_empty() || facts.iter().any(|fact| fact.trim().is_empty()) {
                 return Err(GradeError::new(ErrorKind::Template, "an expected fact is empty").into());
             }
             let keys: Vec<_> = (1..=facts.len()).map(|number| format!("fact_{number}")).collect();
@@ -81,7 +80,12 @@ impl Kind for Fact {
     }
 }
 
-fn score(reply: &Value, keys: &[String], facts: &[Cow<Text>], call: &mut Call) -> Option<Scored> {
+/// The facts in `text`. A list in a CSV cell is JSON inside a string.
+fn unlisted(text: &str) -> Vec<String> {
+    serde_json::from_str(text).unwrap_or_else(|_| vec![text.to_owned()])
+}
+
+fn score(reply: &Value, keys: &[String], facts: &[String], call: &mut Call) -> Option<Scored> {
     let (mut rulings, mut missing) = (Vec::<Value>::new(), Vec::<&str>::new());
     for (key, fact) in keys.iter().zip(facts) {
         let ruling = reply.get(key)?;
