@@ -3,10 +3,12 @@
 mod code_exec;
 mod config;
 mod isolation;
+mod judge;
 mod limits;
 mod python;
 mod rows;
 mod run;
+mod scripted;
 mod snippets;
 mod similarity;
 mod suite;
