@@ -85,6 +85,9 @@ def load(setup: CodeType | None, *parts: CodeType) -> ModuleType:
 
 def _entry_point(module: ModuleType, name: str) -> Any:
     """That method of `Solution`, or else that function. It comes second as `from heapq import *` may have given it."""
+    if "." in name:
+        # Some data sets spell it `Solution().method`.
+        return eval(name, vars(module))
     if hasattr(vars(module).get("Solution"), name):
         return getattr(module.Solution(), name)
     if name not in vars(module):
