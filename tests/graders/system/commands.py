@@ -43,6 +43,7 @@ def works_ways_to_end():
         "import atexit, sys; atexit.register(sys.stderr.write, 'bye')": (0, "bye"),
         "import sys, threading; threading.Thread(target=sys.stderr.write, args=['late']).start()": (0, "late"),
         "import sys; open(2, 'w', closefd=False).write('unflushed')": (0, "unflushed"),
+        "write = open(2, 'w', closefd=False).write; write('kept')": (0, "kept"),
     }
     for code, ending in endings.items():
         done = python("-c", code)

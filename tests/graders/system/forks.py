@@ -1,4 +1,5 @@
 import contextlib
+import ctypes
 import multiprocessing as mp
 import os
 import queue
@@ -89,6 +90,10 @@ def works_value_array_and_event():
     for child in children:
         child.join()
     assert total.value == 150 and slots[:] == [0, 0.5, 1] and list(slots) == slots[:]
+
+
+def works_values_of_ctypes():
+    assert mp.Value(ctypes.c_bool, 2).value is True and mp.Value(ctypes.c_double, 1).value == 1.0
 
 
 def works_manager():

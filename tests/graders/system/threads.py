@@ -1,6 +1,7 @@
 import _thread
 import contextlib
 import contextvars
+import ctypes
 import logging
 import queue
 import sys
@@ -321,6 +322,10 @@ def unsupported_joining_a_thread_that_was_stopped():
     stop.append(1)
     thread.join(1)
     assert not thread.is_alive()
+
+
+def unsupported_raising_in_another_thread():
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_long(started(spin).ident), ctypes.py_object(SystemExit))
 
 
 def unsupported_taking_turns_inside_for_loops():

@@ -10,6 +10,7 @@ from _gradebox.hooks import after_import
 
 _PATCHES = {
     "queue": "threads:patch_queue",
+    "ctypes": "threads:patch_ctypes",
     "concurrent.futures.thread": "thread_pool:patch",
     "subprocess": "commands:patch_subprocess",
     "shutil": "commands:patch_shutil",

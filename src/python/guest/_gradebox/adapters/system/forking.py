@@ -106,7 +106,7 @@ def patch(multiprocessing: ModuleType) -> None:
     # Its supervisor would spin on unread results, and keep their reader from its turn.
     pool.Pool._get_sentinels = lambda self: [self._change_notifier._reader]
     managers.BaseManager.start = managers.BaseManager.connect = _refuse_server
-    made = {"Manager": shared.Manager, "Value": shared.value, "Array": shared.array}
+    made: dict[str, Any] = {"Manager": shared.Manager, "Value": shared.value, "Array": shared.array}
     made |= {"RawValue": shared.raw_value, "RawArray": shared.raw_array}
     for name, make in made.items():
         setattr(context.BaseContext, name, staticmethod(make))

@@ -6,10 +6,11 @@ import contextlib
 import io
 import sys
 import threading
+from _io import _IOBase
 from collections.abc import Callable
 from importlib.machinery import BuiltinImporter, SourceFileLoader
 from os import _exit
-from types import CodeType, ModuleType
+from types import BuiltinMethodType, CodeType, ModuleType
 from typing import NoReturn
 
 _BUFFER = 8192
@@ -19,7 +20,7 @@ OnException = Callable[[BaseException], object]
 
 
 def _new_streams() -> list[io.TextIOWrapper]:
-    streams = []
+    streams: list[io.TextIOWrapper] = []
     for fd, name in enumerate(("<stdin>", "<stdout>", "<stderr>")):
         mode = "w" if fd else "r"
         raw = io.FileIO(fd, mode, closefd=False)
@@ -108,11 +109,11 @@ def _flush() -> bool:
         flushed = False
     # The interpreter would flush these as it freed them, which takes far longer.
     left: list[object] = [sys.stderr, sys.__stdout__, sys.__stderr__]
-    left += [it for it in getattr(sys.modules.get("__main__"), "__dict__", {}).values() if type(it) in _BUFFERED]
+    for it in getattr(sys.modules.get("__main__"), "__dict__", {}).values():
+        owner = it.__self__ if type(it) is BuiltinMethodType else it
+        if issubclass(type(owner), _IOBase):
+            left.append(owner)
     for stream in left:
         with contextlib.suppress(Exception):
             stream.flush()  # type: ignore[attr-defined]
     return flushed
-
-
-_BUFFERED = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)

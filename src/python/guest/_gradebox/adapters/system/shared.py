@@ -27,7 +27,7 @@ _POLL = 0.002
 _HEADER = 4
 _READS = {"__contains__", "__getitem__", "__len__", "__str__", "__add__", "__mul__", "__getattribute__", "__copy__"}
 _READS |= {"copy", "count", "index", "get", "items", "keys", "values", "qsize", "empty", "full", "is_set"}
-_VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
+_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 _serials = itertools.count()
 
 
@@ -65,7 +65,7 @@ class _Journal:
                 if method:
                     result = getattr(self._objects[key], method)(*args, **kwargs)
                 else:
-                    result = self._objects.__setitem__(key, args[0](*args[1:], **kwargs))
+                    self._objects[key], result = args[0](*args[1:], **kwargs), None
             except Exception:
                 if ticket == last:
                     raise
@@ -116,7 +116,7 @@ def _forwarding(name: str, methods: str, base: type[_Proxy] = _Proxy) -> Any:
 
 class _Collection(_Proxy):
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._getvalue())
+        yield from self._getvalue()
 
     def _getvalue(self) -> Any:
         return self._call("copy")
@@ -249,8 +249,9 @@ class _Typed:
     """Items of a C type, with the lock that guards them if there is one."""
 
     def __init__(self, typecode: object, items: Any, lock: Any) -> None:
-        if not isinstance(typecode, str) or typecode not in "bBhHiIlLqQfd":
-            host.unsupported(f"a shared `Value` or `Array` of type {typecode!r}; numeric type codes work")
+        typecode = getattr(typecode, "_type_", typecode)
+        if not isinstance(typecode, str) or typecode not in "?bBhHiIlLqQfd":
+            host.unsupported(f"a shared `Value` or `Array` of type {typecode!r}; numbers work")
         # A C `long` has 64 bits on Linux.
         self._typecode = {"l": "q", "L": "Q"}.get(typecode, typecode)
         self._items = ListProxy._of(list, [self._stored(item) for item in items])
@@ -259,6 +260,8 @@ class _Typed:
             self.acquire, self.release = self._lock.acquire, self._lock.release
 
     def _stored(self, item: Any) -> Any:
+        if self._typecode == "?":
+            return bool(item)
         if self._typecode in "fd":
             return arrays.array(self._typecode, [item])[0]
         span = 1 << 8 * arrays.array(self._typecode).itemsize

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
+from _gradebox import host
+
 from . import continuation, scheduler, thread_state
 from .supply import supply
 from .tasks import Task, Wait, now
@@ -200,3 +202,13 @@ def install() -> None:
 def patch_queue(queue: ModuleType) -> None:
     vars(queue).update(SimpleQueue=queue._PySimpleQueue, time=now)
     continuation.restartable.update(it.__code__ for it in (queue.Queue.get, queue.Queue.put, queue.Queue.join))
+
+
+class _PythonApi:
+    @property
+    def PyThreadState_SetAsyncExc(self) -> NoReturn:
+        host.unsupported("raising an exception in another thread, with `PyThreadState_SetAsyncExc`")
+
+
+def patch_ctypes(ctypes: ModuleType) -> None:
+    vars(ctypes)["pythonapi"] = _PythonApi()
