@@ -27,7 +27,7 @@ _POLL = 0.002
 _HEADER = 4
 _READS = {"__contains__", "__getitem__", "__len__", "__str__", "__add__", "__mul__", "__getattribute__", "__copy__"}
 _READS |= {"copy", "count", "index", "get", "items", "keys", "values", "qsize", "empty", "full", "is_set"}
-_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
+_VIEWS: tuple[Any, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 _serials = itertools.count()
 
 
