@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 
 use super::door::{Role, malformed};
 use super::layer::Layer;
-use super::libraries::Libraries;
 use super::machine::Machine;
 use super::marshal::Request;
 use crate::sandbox::{Descriptor, Errno, Guest, Lineage, Process, Stop};
@@ -133,7 +132,7 @@ impl Children {
         let started = if how == How::Fork {
             Machine::fork(&guest, &self.origin, child, role.clone()).await
         } else {
-            let libraries = Libraries::named_in(imports);
+            let libraries = installation.libraries_for(imports);
             let layer = guest.process.call.queue(installation.layer(libraries)).await.map_err(Stop::internal)?;
             // A grader's own stream is derived from the row, expected values included.
             let seed = if how == How::Isolated { request.seed(child.id.into()) } else { guest.process.next_seed() };
