@@ -21,7 +21,7 @@ use crate::sandbox::{Engine, Stop};
 
 pub(crate) const SUBCOMMAND: &str = "compile-module";
 
-/// Ten times what real code of the largest size comes to. A tiny module can spread its data over gigabytes.
+/// A tiny module can spread its data over gigabytes.
 const LARGEST_CODE: usize = 512 << 20;
 /// The limit is on CPU time. Wall time only catches a child that hangs, so it leaves room for a busy machine.
 const WALL_TIME_FACTOR: u32 = 20;
