@@ -40,11 +40,12 @@ mod row;
 mod run;
 mod sandbox;
 mod suggest;
+mod wasm;
 
 pub use config::{ConfigError, Options, Place};
 pub use graders::{Fatal, GraderResult, RowResult, Status};
 pub use row::{Row, RowFormat};
 pub use run::{
-    CommonError, Counts, Dataset, Format, Grader, GraderSummary, Record, Results, StreamError,
-    StreamOptions, Summary,
+    CommonError, Counts, Dataset, Format, Grader, GraderSummary, Record, Results, StreamError, StreamOptions, Summary,
 };
+pub use wasm::WasmCompiler;

@@ -49,6 +49,10 @@ limits! {
     source: usize = size,
     /// A `.wasm` grader.
     module: usize = size,
+    /// CPU time for compiling a `.wasm` grader.
+    compile_time: Duration = duration,
+    /// Memory for compiling a `.wasm` grader.
+    compile_memory: usize = size,
     /// CPU time plus sleep, child sandboxes included.
     time: Duration = duration,
     /// All memories and tables, child sandboxes included.

@@ -3,5 +3,8 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    if let Ok(this_program) = std::env::current_exe() {
+        gradebox::WasmCompiler::new(this_program, &[]).make_default();
+    }
     gradebox::cli::main(std::env::args_os()).into()
 }

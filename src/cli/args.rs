@@ -52,7 +52,8 @@ impl Grading {
             Some(path) => read(path).map_err(|error| format!("{}: {error}", path.display()))?,
             None => Limits::default(),
         };
-        Ok(Options { runtime: python_runtime(), limits, judge: self.judging.client() })
+        let wasm_compiler = crate::WasmCompiler::chosen_default();
+        Ok(Options { runtime: python_runtime(), limits, judge: self.judging.client(), wasm_compiler })
     }
 
     /// Loads a grader, and prints its warnings.

@@ -4,6 +4,7 @@
 //! standard output, and everything else to standard error.
 
 mod args;
+mod compile;
 mod judging;
 mod output;
 mod progress;
@@ -33,6 +34,8 @@ enum Command {
     Validate(validate::Args),
     /// Manage the Python interpreter that graders run on
     Runtime(runtime::Args),
+    #[command(name = crate::wasm::SUBCOMMAND, hide = true)]
+    Compile(compile::Args),
 }
 
 /// The exit statuses.
@@ -61,6 +64,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Run(args) => run::run(&args),
         Command::Validate(args) => validate::run(&args),
         Command::Runtime(args) => runtime::run(&args),
+        Command::Compile(args) => compile::run(&args),
     };
     outcome.unwrap_or_else(|failure| {
         terminal::note(format_args!("error: {failure}"));

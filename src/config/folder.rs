@@ -41,6 +41,17 @@ impl Folder {
         Ok((name, text))
     }
 
+    /// The bytes of a `.wasm` file.
+    pub fn read_wasm(&self, path: &str, limit: usize) -> Result<Vec<u8>, String> {
+        let full = self.path.join(path);
+        if !has_extension(&full, "wasm") {
+            return Err(format!("`{path}` is not a .wasm file"));
+        }
+        let bytes = File::open(&full).and_then(|file| read_up_to(file, limit, "the `module` limit"));
+        self.read.borrow_mut().push(full);
+        bytes.map_err(|error| format!("cannot read `{path}`: {error}"))
+    }
+
     /// The named files and all within the named folders, by relative path, up to `limit` bytes in all.
     pub fn read_files(&self, paths: &[&str], limit: usize) -> Result<Vec<(String, Vec<u8>)>, String> {
         let root = Dir::open_ambient_dir(&self.path, cap_std::ambient_authority());

@@ -27,6 +27,7 @@ use crate::judge::{Client, ClientOptions};
 use crate::limits::Limits;
 use crate::python::{Runtime, RuntimeOptions};
 use crate::row::is_output_field;
+use crate::wasm::WasmCompiler;
 
 const MAX_CONFIG_BYTES: usize = 64 << 20;
 
@@ -39,12 +40,15 @@ pub struct Options {
     pub limits: Limits,
     /// The way to the model server, for judges and embeddings.
     pub judge: Client,
+    /// What compiles `wasm` graders. By default only the `gradebox` program has one: itself.
+    pub wasm_compiler: Option<WasmCompiler>,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let judge = Client::new(ClientOptions::default());
-        Self { runtime: Runtime::new(RuntimeOptions::default()), limits: Limits::default(), judge }
+        let wasm_compiler = WasmCompiler::chosen_default();
+        Self { runtime: Runtime::new(RuntimeOptions::default()), limits: Limits::default(), judge, wasm_compiler }
     }
 }
 
@@ -81,6 +85,9 @@ impl Document {
     pub fn open(path: &Path) -> Result<Self, ConfigError> {
         if has_extension(path, "py") {
             return Ok(Self::for_code("python", path));
+        }
+        if has_extension(path, "wasm") {
+            return Ok(Self::for_code("wasm", path));
         }
         let refusal = |message| ConfigError { file: Some(path.into()), ..Place::default().error(message) };
         let text = read_text(path, MAX_CONFIG_BYTES, "a config may be")
@@ -135,7 +142,9 @@ fn read_top(outer: &Fields, value: &Value) -> Result<Config, ConfigError> {
         return read_graders(outer, &Place::default(), list, Place::index);
     }
     let mut fields = outer.nested(Place::default(), value).map_err(|error| {
-        error.with_hint("a grader is a .py file, or JSON or YAML with a `type`, `graders` or `testing_criteria`")
+        error.with_hint(
+            "a grader is a .py or .wasm file, or JSON or YAML with a `type`, `graders` or `testing_criteria`",
+        )
     })?;
     let list_key = match (value.get("type"), value.get("testing_criteria"), value.get("graders")) {
         (None, Some(_), _) => "testing_criteria",

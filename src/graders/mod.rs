@@ -19,6 +19,7 @@ mod string_check;
 mod template;
 mod text_similarity;
 mod tidy;
+mod wasm;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -56,6 +57,7 @@ const TYPES: &[(&str, Read)] = &[
     ("semantic_similarity", embedding::read),
     ("string_check", string_check::read),
     ("text_similarity", text_similarity::read),
+    ("wasm", wasm::read),
 ];
 
 /// What is particular to one type of grader.

@@ -47,6 +47,9 @@ enum Ask {
     },
     Id,
     MemorySize,
+    CapMemory {
+        bytes: Option<usize>,
+    },
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
@@ -97,9 +100,13 @@ impl Children {
                 self.start(role, guest, how, request, &descriptors, &imports).await?.map(Value::from)
             }
             Ask::Collect { child } => {
-                process.collect(child).await.map(|stop| ending(&stop, self.isolated.remove(&child)))
+                process.collect(child).await.map(|stop| ending(&stop, self.isolated.remove(&child).as_ref()))
             }
             Ask::Id => Ok(process.id.into()),
+            Ask::CapMemory { bytes } => {
+                process.memory_cap = bytes;
+                Ok(Value::Null)
+            }
             Ask::MemorySize => Ok(guest.memory.len().into()),
         };
         serde_json::to_vec(&answer.map_err(u16::from)).map_err(Stop::internal)
@@ -125,11 +132,12 @@ impl Children {
             }
             Ok(child)
         });
-        let child = match child {
+        let mut child = match child {
             Ok(child) => child,
             Err(errno) => return Ok(Err(errno)),
         };
         let started = if how == How::Fork {
+            child.memory_cap = guest.process.memory_cap;
             Machine::fork(&guest, &self.origin, child, role.clone()).await
         } else {
             let libraries = installation.libraries_for(imports);
@@ -179,7 +187,7 @@ async fn wait(
 }
 
 /// An exit status as `subprocess` gives it: the negative of a signal's number, for a child that did not exit.
-fn ending(stop: &Stop, isolated: Option<Role>) -> Value {
+fn ending(stop: &Stop, isolated: Option<&Role>) -> Value {
     let status = match stop {
         Stop::Exit(status) => status & 0xff,
         Stop::Finished(reply) => fatal_signal(reply).map_or(0, |signal| -i32::from(signal)),
@@ -187,7 +195,7 @@ fn ending(stop: &Stop, isolated: Option<Role>) -> Value {
         Stop::Output => -25,
         Stop::Time | Stop::Memory | Stop::Killed | Stop::Internal(_) => -9,
     };
-    json!([status, stop.to_string(), isolated.as_ref().and_then(Role::unsupported)])
+    json!([status, stop.to_string(), isolated.and_then(Role::unsupported)])
 }
 
 /// The signal that a guest says it has died of.

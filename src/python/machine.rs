@@ -44,10 +44,13 @@ impl Machine {
     pub(super) async fn boot(mut process: Process, role: Role) -> Result<Self, Stop> {
         process.arguments = &["python"];
         process.environment = &["HOME=/tmp", "LANG=C.UTF-8", "PYTHONHASHSEED=0", "PYTHONUTF8=1"];
+        // This build ignores `PYTHONHASHSEED`. A key of zeros is what a seed of 0 means.
+        process.zero_random = true;
         let logs = process.call.logs.clone();
         let mut machine = Self::on(&role.installation.first_memory()?, Addresses::default(), process, role).await?;
         let source = "import sys; sys.path.append('/opt/gradebox'); import _gradebox.entry; _gradebox.entry.announce()";
         interpreter::boot(&mut machine.instance, source).await?;
+        machine.process().zero_random = false;
         let printed = String::from_utf8_lossy(&logs.take()).into_owned();
         machine.addresses.entry = printed.trim().parse().map_err(|_| Stop::Internal(printed))?;
         Ok(machine)

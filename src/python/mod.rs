@@ -5,7 +5,7 @@
 //! calls runs in a fresh *machine*, the interpreter started from a snapshot, which reaches the host only
 //! through its *door*. The Python side of all this is in `guest/`.
 
-mod cache;
+pub(crate) mod cache;
 mod candidate;
 mod children;
 mod door;

@@ -17,7 +17,7 @@ use bytesize::ByteSize;
 use self::added::{Added, Change};
 use self::home::Home;
 pub(crate) use self::installation::Installation;
-use super::cache::{At, SetupError};
+use super::cache::{At, Cache, SetupError};
 use super::download::{Package, download};
 use super::interpreter;
 use super::libraries::Libraries;
@@ -90,6 +90,10 @@ impl Runtime {
     /// A folder with NLTK's `punkt_tab`, `stopwords` and `wordnet`, fetched if need be. This blocks.
     pub fn nltk_data(&self) -> Result<PathBuf, SetupError> {
         self.home.fetch(&packages::NLTK, None)
+    }
+
+    pub(crate) fn cache(&self) -> Result<Cache, SetupError> {
+        self.home.cache()
     }
 
     pub(crate) async fn installation(&self) -> Result<Arc<Installation>, SetupError> {

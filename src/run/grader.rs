@@ -25,7 +25,7 @@ pub struct Grader {
 }
 
 impl Grader {
-    /// Loads a `.py` file, or JSON or YAML holding a grader, a list of them, an eval definition or
+    /// Loads a `.py` or `.wasm` file, or JSON or YAML holding a grader, a list of them, an eval definition or
     /// a suite.
     pub async fn load(path: impl AsRef<Path>, options: &Options) -> Result<Self, ConfigError> {
         Self::prepare(Document::open(path.as_ref())?, options).await

@@ -1,7 +1,7 @@
 //! The one wasmtime engine of this process: its settings, its pools and the thread that ends time slices.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
@@ -16,13 +16,15 @@ pub(super) const SLICE: Duration = Duration::from_millis(4);
 /// CPython checks its C stack, which lives in guest memory, and cannot see this one. Its JSON parser uses
 /// about 30 bytes here for each byte there, and must reach `RecursionError` first.
 pub(super) const WASM_STACK: usize = 512 << 20;
-const HOST_STACK: usize = 2 << 20;
+pub(super) const HOST_STACK: usize = 2 << 20;
 
 /// The most elements that one table may hold.
-pub(super) const TABLE_ELEMENTS: usize = 1 << 17;
+pub(crate) const TABLE_ELEMENTS: usize = 1 << 17;
 
 pub(crate) struct Engine {
     pub(super) wasm: wasmtime::Engine,
+    /// For users' own modules, made on first use.
+    pub(super) for_programs: Arc<OnceLock<wasmtime::Engine>>,
     pub(super) admission: Arc<Admission>,
     ticker: Thread,
     pid: u32,
@@ -52,12 +54,14 @@ impl Engine {
         let pooled = wasmtime::Engine::new(config().allocation_strategy(pool(admission.processes())));
         // The pool reserves terabytes of address space, which some machines refuse.
         let wasm = pooled.or_else(|_| wasmtime::Engine::new(&config())).map_err(Stop::internal)?;
-        let (ticked, calls) = (wasm.clone(), admission.clone());
+        let for_programs: Arc<OnceLock<wasmtime::Engine>> = Arc::default();
+        let (ticked, also_ticked, calls) = (wasm.clone(), for_programs.clone(), admission.clone());
         let ticker = thread::Builder::new().name("gradebox-epochs".into()).spawn(move || {
             loop {
                 for _ in 0..100 {
                     thread::sleep(SLICE);
                     ticked.increment_epoch();
+                    also_ticked.get().inspect(|engine| engine.increment_epoch());
                 }
                 if calls.is_idle() {
                     thread::park();
@@ -65,7 +69,7 @@ impl Engine {
             }
         });
         let ticker = ticker.map_err(Stop::internal)?.thread().clone();
-        Ok(Self { wasm, admission, ticker, pid: std::process::id() })
+        Ok(Self { wasm, for_programs, admission, ticker, pid: std::process::id() })
     }
 
     pub(super) fn wake_ticker(&self) {
@@ -87,7 +91,7 @@ impl Engine {
     }
 }
 
-fn config() -> Config {
+pub(super) fn config() -> Config {
     let mut config = Config::new();
     config
         .epoch_interruption(true)
@@ -108,7 +112,7 @@ fn config() -> Config {
     config
 }
 
-fn pool(processes: u32) -> PoolingAllocationConfig {
+pub(super) fn pool(processes: u32) -> PoolingAllocationConfig {
     let mut pool = PoolingAllocationConfig::new();
     // A process has two instances (memory, code), two memories (its own, its exceptions') and, while it
     // takes a signal, two stacks.

@@ -16,6 +16,7 @@ use wiggle::GuestMemory;
 use super::admission::LIGHT_BYTES;
 use super::call::{Claim, Resource};
 use super::engine::TABLE_ELEMENTS;
+use super::program::Mail;
 use super::reset::Reset;
 use super::snapshot::{PAGE, load_compiled};
 use super::{Engine, Process, Snapshot, Stop, gate, scheduler};
@@ -48,12 +49,13 @@ impl Code {
         linker
             .func_wrap_async("gradebox", "gate", |caller, arguments| Box::new(pass_gate(caller, arguments)))
             .map_err(Stop::internal)?;
-        Ok(Self { module: load_compiled(engine, cached)?, linker })
+        Ok(Self { module: load_compiled(&engine.wasm, cached)?, linker })
     }
 }
 
-struct Host {
-    process: Process,
+pub(super) struct Host {
+    pub(super) process: Process,
+    pub(super) mail: Mail,
     door: Option<Box<dyn Door>>,
     /// The door's last answer, until the guest has made room for it.
     answer: Vec<u8>,
@@ -65,8 +67,36 @@ struct Host {
     stack_seen: Option<Range<usize>>,
 }
 
+impl Host {
+    pub(super) fn store(
+        engine: &wasmtime::Engine,
+        process: Process,
+        door: Option<Box<dyn Door>>,
+        maps_snapshot: bool,
+    ) -> Store<Self> {
+        let call = process.call.clone();
+        let limiter = Limiter {
+            mapped: call.claim(Resource::SnapshotMemory),
+            own: call.claim(Resource::Memory),
+            maps_snapshot,
+            refused: false,
+            cap: None,
+        };
+        let (answer, mail) = Default::default();
+        let host = Self { process, door, answer, mail, memory: None, limiter, interrupt: None, stack_seen: None };
+        let mut store = Store::new(engine, host);
+        store.limiter_async(|host| {
+            host.limiter.cap = host.process.memory_cap;
+            &mut host.limiter
+        });
+        store.epoch_deadline_callback(end_slice);
+        store.set_epoch_deadline(1);
+        store
+    }
+}
+
 pub(crate) struct Instance {
-    store: Store<Host>,
+    pub(super) store: Store<Host>,
     exports: wasmtime::Instance,
     memory: Memory,
     /// After the store, so that it times the store's drop.
@@ -88,19 +118,13 @@ impl Instance {
         process: Process,
         door: Option<Box<dyn Door>>,
     ) -> Result<Self, Stop> {
-        let call = process.call.clone();
-        let limiter = Limiter {
-            mapped: call.claim(Resource::SnapshotMemory),
-            own: call.claim(Resource::Memory),
-            maps_snapshot: snapshot.is_some(),
-            refused: false,
-        };
-        let host = Host { process, door, answer: Vec::new(), memory: None, limiter, interrupt: None, stack_seen: None };
-        let mut store = Store::new(&call.engine.wasm, host);
-        store.limiter_async(|host| &mut host.limiter);
-        store.epoch_deadline_callback(end_slice);
-        store.set_epoch_deadline(1);
-        let exports = match link(&mut store, code, snapshot).await {
+        let mut store = Host::store(code.module.engine(), process, door, snapshot.is_some());
+        let linked = link(&mut store, code, snapshot).await;
+        Self::adopt(store, linked)
+    }
+
+    pub(super) fn adopt(mut store: Store<Host>, linked: wasmtime::Result<wasmtime::Instance>) -> Result<Self, Stop> {
+        let exports = match linked {
             Ok(exports) => exports,
             Err(error) if store.data().limiter.refused && !error.is::<Stop>() => return Err(Stop::Memory),
             Err(error) => return Err(stop(error)),
@@ -178,7 +202,7 @@ async fn link(
     wasmtime::Instance::new_async(store, &code.module, &imports).await
 }
 
-fn span(start: u32, len: usize) -> Range<usize> {
+pub(super) fn span(start: u32, len: usize) -> Range<usize> {
     start as usize..(start as usize).saturating_add(len)
 }
 
@@ -257,6 +281,7 @@ struct Limiter {
     /// Whether the next memory is the snapshot's.
     maps_snapshot: bool,
     refused: bool,
+    cap: Option<usize>,
 }
 
 impl Limiter {
@@ -276,6 +301,9 @@ impl ResourceLimiterAsync for Limiter {
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
+        if self.cap.is_some_and(|cap| desired > cap) {
+            return Ok(false);
+        }
         let possible = maximum.is_none_or(|maximum| desired <= maximum);
         Ok(self.grow(if possible { desired.saturating_sub(current) } else { usize::MAX }).await)
     }

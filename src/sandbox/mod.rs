@@ -16,6 +16,7 @@ mod instance;
 mod pipe;
 mod poll;
 mod process;
+mod program;
 mod reset;
 mod scheduler;
 mod scratch;
@@ -26,10 +27,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use call::{Call, Refused};
 pub(crate) use descriptor::{Descriptor, Sink};
-pub(crate) use engine::Engine;
+pub(crate) use engine::{Engine, TABLE_ELEMENTS};
 pub(crate) use files::ReadOnly;
 pub(crate) use instance::{Code, Door, Guest, Instance};
 pub(crate) use process::{Lineage, Process};
+pub(crate) use program::{Exchange, HostFunction, Program};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use wasmtime_wasi::p1::types::Errno;
 

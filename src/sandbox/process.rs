@@ -29,13 +29,19 @@ pub(crate) struct Process {
     descriptors: Vec<Option<Descriptor>>,
     pub(crate) arguments: &'static [&'static str],
     pub(crate) environment: &'static [&'static str],
+    /// Whether paths outside `/tmp` and `/dev` lead into `/tmp`. WASI's C library starts relative paths at `/`.
+    pub(crate) works_in_scratch: bool,
     pub(super) random: fastrand::Rng,
+    /// While set, all random bytes are zero.
+    pub(crate) zero_random: bool,
     /// While set, clocks give this made-up time, which moves only when it is read.
     pub(super) stopped_clock: Option<Duration>,
     /// Whether the guest did something that a snapshot of its memory would not repeat.
     pub(super) impure: bool,
     /// On the call's clock.
     pub(super) alarm: Option<Duration>,
+    /// The size that the guest has asked for its memory not to pass.
+    pub(crate) memory_cap: Option<usize>,
     pub(crate) id: u32,
     depth: usize,
     ending: Ending,
@@ -59,10 +65,13 @@ impl Process {
             descriptors: [Descriptor::null(), logs.clone(), logs, root].map(Some).into(),
             arguments: &[],
             environment: &[],
+            works_in_scratch: false,
             random: fastrand::Rng::with_seed(0),
+            zero_random: false,
             stopped_clock: None,
             impure: false,
             alarm: None,
+            memory_cap: None,
             id: call.next_id(),
             depth: 0,
             ending: Ending::default(),
@@ -94,6 +103,7 @@ impl Process {
         };
         let (first, rest) = self.descriptors.split_at(ROOT as usize + 1);
         !self.impure
+            && self.memory_cap.is_none()
             && first.iter().all(standard)
             && rest.iter().all(Option::is_none)
             && lock(&self.tree.scratch).modified.is_zero()

@@ -43,7 +43,7 @@ impl Snapshot {
 
     /// Maps a file that holds [`to_bytes`](Self::to_bytes). It must lie in our private cache.
     pub(crate) fn load(engine: &Engine, cached: &Path) -> Result<Self, Stop> {
-        Ok(Self { module: load_compiled(engine, cached)? })
+        Ok(Self { module: load_compiled(&engine.wasm, cached)? })
     }
 
     /// The size of the memory.
@@ -54,8 +54,8 @@ impl Snapshot {
 }
 
 #[expect(unsafe_code)]
-pub(super) fn load_compiled(engine: &Engine, cached: &Path) -> Result<Module, Stop> {
+pub(super) fn load_compiled(engine: &wasmtime::Engine, cached: &Path) -> Result<Module, Stop> {
     // SAFETY: the file is this engine's own output. It lies in a folder that only this user can write to,
     // was complete before it got its name, and is replaced or removed but never changed.
-    unsafe { Module::deserialize_file(&engine.wasm, cached) }.map_err(Stop::internal)
+    unsafe { Module::deserialize_file(engine, cached) }.map_err(Stop::internal)
 }

@@ -62,7 +62,9 @@ impl Process {
         if path.len() as usize > LONGEST_PATH {
             return Err(Errno::Nametoolong.into());
         }
-        Ok(resolve(self.folder(folder)?, &memory.as_cow_str(path)?)?)
+        let path = resolve(self.folder(folder)?, &memory.as_cow_str(path)?)?;
+        let moves = self.works_in_scratch && !matches!(path.split('/').next(), Some("tmp" | "dev"));
+        Ok(if moves { resolve("tmp", &path)? } else { path })
     }
 
     fn find(&self, memory: &Memory, folder: Fd, path: GuestPtr<str>) -> Answer<Target> {
@@ -250,7 +252,12 @@ impl WasiSnapshotPreview1 for Process {
     }
 
     fn random_get(&mut self, memory: &mut Memory, start: GuestPtr<u8>, len: u32) -> Answer {
-        self.fill_random(bytes_mut(memory, start, len)?);
+        let bytes = bytes_mut(memory, start, len)?;
+        if self.zero_random {
+            bytes.fill(0);
+        } else {
+            self.fill_random(bytes);
+        }
         Ok(())
     }
 

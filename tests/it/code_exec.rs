@@ -87,6 +87,12 @@ fn a_program_runs_as_python_main_does() {
 }
 
 #[test]
+fn strings_hash_as_with_a_native_seed_of_zero() {
+    let row = program("print(hash('A') & 0xffffffff, *set('ABCD'))", "", "4070154886 B C D A");
+    run(pairs(&json!({})), &[row]).assert_outcomes(&json!([1]));
+}
+
+#[test]
 fn whatever_a_program_does_is_a_verdict() {
     let cases = [
         ("", "wrong_answer"),

@@ -15,4 +15,6 @@ mod snippets;
 mod similarity;
 mod suite;
 mod support;
+mod system;
 mod validate;
+mod wasm;

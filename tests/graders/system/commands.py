@@ -93,6 +93,14 @@ def works_limits_set_before_the_program_starts():
     assert done.returncode == -9 and resource.getrlimit(resource.RLIMIT_CPU)[0] == resource.RLIM_INFINITY
 
 
+def works_memory_limit_of_a_child():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (128 << 20, 128 << 20))
+
+    assert python("-c", "bytearray(50 << 20)", preexec_fn=limit).returncode == 0
+    assert python("-c", "bytearray(200 << 20)", preexec_fn=limit).stderr.endswith("MemoryError\n")
+
+
 def works_from_a_thread_pool():
     def run(code):
         with contextlib.suppress(subprocess.TimeoutExpired):

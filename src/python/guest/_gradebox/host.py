@@ -67,6 +67,11 @@ def memory_size() -> int:
     return int(_ask("memory_size"))
 
 
+def cap_memory(size: int | None) -> None:
+    """Refuse to let `memory_size` pass this, here and in forked children."""
+    _ask("cap_memory", bytes=size)
+
+
 def alarm(seconds: float | None) -> None:
     """Raise `SIGALRM` once after this long, in place of any earlier alarm. Waits then fail with `EINTR`."""
     _ask("alarm", seconds=seconds)

@@ -2,11 +2,16 @@
 
 import _signal
 
+from _gradebox import host
+
 from . import alarms, scheduler
 
 CPU, FSIZE, DATA, STACK, CORE, RSS, NPROC, NOFILE, MEMLOCK, AS = range(10)
 INFINITY = -1
 _KINDS = 16
+#: What a native interpreter has mapped before it runs anything.
+_INTERPRETER = 16 << 20
+_ADDRESSABLE = 1 << 32
 _DEFAULTS = {STACK: (8 << 20, INFINITY), NOFILE: (1024, 1 << 20), CORE: (0, INFINITY)}
 
 #: Those that have been set.
@@ -27,6 +32,13 @@ def set_limit(resource: int, new: tuple[int, int]) -> None:
     limits[resource] = soft, hard
     if resource == CPU:
         _limit_cpu(soft, hard)
+    elif resource in (AS, DATA):
+        _limit_memory()
+
+
+def _limit_memory() -> None:
+    sizes = [size for kind in (AS, DATA) if 0 <= (size := get_limit(kind)[0]) < _ADDRESSABLE]
+    host.cap_memory(host.memory_size() + max(min(sizes) - _INTERPRETER, 0) if sizes else None)
 
 
 def _limit_cpu(soft: int, hard: int) -> None:
