@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 use std::fs;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gradebox::{Grader, Options, Row, WasmCompiler};
+use rustix::process::{Pid, test_kill_process};
 use serde_json::json;
 
 use crate::support::{Project, Run};
@@ -192,6 +194,27 @@ async fn an_embedder_names_the_compiler() {
     options.wasm_compiler = Some(WasmCompiler::new(env!("CARGO_BIN_EXE_gradebox"), &[]));
     let grader = Grader::from_value(config, &options).await.unwrap();
     assert_eq!(grader.grade(&Row::new(gradebox::json::Object::new(), "")).await.unwrap().score, Some(3.0));
+}
+
+#[tokio::test]
+async fn the_compiler_gets_no_environment_and_dies_with_a_cancelled_load() {
+    let project = Project::with(&[]);
+    let script = r#"echo "$$ $CARGO" > "$0.new"; mv "$0.new" "$0"; exec sleep 600"#;
+    let compiler = WasmCompiler::new("/bin/sh", &["-c", script, project.path("started").to_str().unwrap()]);
+    let options = Options { wasm_compiler: Some(compiler), ..Options::default() };
+    let until = async |done: &dyn Fn() -> bool| {
+        while !done() {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    };
+    let started = || project.path("started").exists();
+    tokio::select! {
+        _ = Grader::from_value(json!({"type": "wasm", "base64": "AAAA"}).into(), &options) => panic!("it ended"),
+        () = until(&started) => {}
+    }
+    let pid = project.read("started").trim().parse().ok().and_then(Pid::from_raw).expect("only a process id");
+    let is_gone = || test_kill_process(pid).is_err();
+    tokio::time::timeout(Duration::from_mins(1), until(&is_gone)).await.unwrap();
 }
 
 #[test]
