@@ -10,7 +10,6 @@ use super::libraries::Libraries;
 use super::machine::Machine;
 use super::marshal::Request;
 use super::runtime::Runtime;
-use crate::failure::size;
 use crate::limits::Limits;
 use crate::sandbox::{Call, Descriptor, Errno, Files, Refused, Sink, Stop};
 
@@ -20,7 +19,7 @@ const MAIN: &str = "/tmp/__main__.py";
 /// Python source, and all that it is given.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
-    /// The source of `__main__`.
+    /// The source of `__main__`. It counts as a file, so the `source` limit does not apply.
     pub code: String,
     /// Its standard input.
     pub stdin: Vec<u8>,
@@ -78,7 +77,7 @@ pub enum ProgramError {
     /// The interpreter or the sandbox is at fault.
     #[error(transparent)]
     Setup(#[from] SetupError),
-    /// The code is over the `source` limit, or a file cannot be placed.
+    /// A file cannot be placed.
     #[error("{0}")]
     Invalid(String),
 }
@@ -99,10 +98,6 @@ pub enum ProgramError {
 /// # }
 /// ```
 pub async fn run_code(runtime: &Runtime, program: &Program, limits: &Limits) -> Result<Execution, ProgramError> {
-    if program.code.len() > limits.source {
-        let (len, limit) = (size(program.code.len()), size(limits.source));
-        return Err(ProgramError::Invalid(format!("the code is {len}, over the source limit of {limit}")));
-    }
     let installation = runtime.installation().await?;
     let plain = Libraries::named("candidate");
     // A layer only saves time, and a program must not be able to cause an error by naming one.
@@ -160,6 +155,18 @@ impl Program {
 }
 
 impl Ending {
+    /// `exited`, `unsupported`, or the name of a limit such as `time_limit`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Exited(_) => "exited",
+            Self::TimeLimit => "time_limit",
+            Self::MemoryLimit => "memory_limit",
+            Self::DiskLimit => "disk_limit",
+            Self::OutputLimit => "output_limit",
+            Self::Unsupported(_) => "unsupported",
+        }
+    }
+
     fn of(stop: &Stop, call: &Call, role: &Role) -> Self {
         if let Some(cause) = role.unsupported() {
             return Self::Unsupported(cause.to_owned());

@@ -1,0 +1,199 @@
+//! A [`Reply`] is the body of `graders/run`, with its keys in the hosted service's order. [`Errors`] are its flags,
+//! gathered from a grader and all its parts.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::json::Value;
+use crate::outcome::{ErrorKind, GradeError};
+use crate::server::ApiError;
+use crate::{ConfigError, GraderResult, Row, RowResult};
+
+/// The types that run a user's code.
+const CODE_TYPES: [&str; 3] = ["python", "wasm", "code_exec"];
+
+#[derive(Default, Serialize)]
+pub(super) struct Reply {
+    reward: f64,
+    metadata: Metadata,
+    sub_rewards: IndexMap<String, f64>,
+    model_grader_token_usage_per_model: IndexMap<String, Usage>,
+}
+
+#[derive(Default, Serialize)]
+struct Metadata {
+    name: String,
+    r#type: String,
+    errors: Errors,
+    execution_time: f64,
+    scores: IndexMap<String, f64>,
+    token_usage: Option<Usage>,
+    sampled_model_name: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+#[expect(clippy::struct_field_names, reason = "the protocol names them")]
+struct Usage {
+    prompt_tokens: i64,
+    total_tokens: i64,
+    completion_tokens: i64,
+    cached_tokens: i64,
+}
+
+#[derive(Default, Serialize)]
+#[expect(clippy::struct_excessive_bools, reason = "the protocol has them")]
+pub(super) struct Errors {
+    formula_parse_error: bool,
+    sample_parse_error: bool,
+    sample_parse_error_details: Option<String>,
+    truncated_observation_error: bool,
+    unresponsive_reward_error: bool,
+    invalid_variable_error: bool,
+    invalid_variable_error_details: Option<String>,
+    other_error: bool,
+    python_grader_server_error: bool,
+    python_grader_server_error_type: Option<String>,
+    python_grader_runtime_error: bool,
+    python_grader_runtime_error_details: Option<String>,
+    model_grader_server_error: bool,
+    model_grader_refusal_error: bool,
+    model_grader_refusal_error_details: Option<String>,
+    model_grader_parse_error: bool,
+    model_grader_parse_error_details: Option<String>,
+    model_grader_exceeded_max_tokens_error: bool,
+    model_grader_server_error_details: Option<String>,
+    endpoint_grader_internal_error: bool,
+    endpoint_grader_internal_error_details: Option<String>,
+    endpoint_grader_server_error: bool,
+    endpoint_grader_server_error_details: Option<String>,
+    endpoint_grader_safety_check_error: bool,
+}
+
+impl Reply {
+    pub fn new(name: String, config: &Value) -> Self {
+        Self {
+            metadata: Metadata { name, r#type: type_of(config).to_owned(), ..Metadata::default() },
+            ..Self::default()
+        }
+    }
+
+    pub fn errors(&mut self) -> &mut Errors {
+        &mut self.metadata.errors
+    }
+
+    pub fn took(&mut self, time: Duration) {
+        self.metadata.execution_time = time.as_secs_f64();
+    }
+
+    pub fn record(&mut self, result: &RowResult, config: &Value, row: &Row) -> Result<(), ApiError> {
+        let [graded] = &result.graders[..] else {
+            return Err(ApiError::internal(result.error.as_ref().map_or("no grader ran", |error| &error.message)));
+        };
+        self.reward = graded.score.unwrap_or(0.0);
+        self.sub_rewards = graded.parts.iter().map(|part| (part.name.to_string(), part.score.unwrap_or(0.0))).collect();
+        self.gather(graded, config, row)
+    }
+
+    fn gather(&mut self, result: &GraderResult, config: &Value, row: &Row) -> Result<(), ApiError> {
+        for part in &result.parts {
+            self.gather(part, config.get("graders").and_then(|parts| parts.get(&part.name)).unwrap_or(config), row)?;
+        }
+        if let Some(model) = result.details.get("model").and_then(Value::as_str) {
+            self.metadata.sampled_model_name.get_or_insert_with(|| model.to_owned());
+            if let Some(usage) = result.details.get("usage") {
+                self.metadata.token_usage.get_or_insert_default().add(usage);
+                self.model_grader_token_usage_per_model.entry(model.to_owned()).or_default().add(usage);
+            }
+        }
+        // A `multi` repeats the error of a part, and a grader that was skipped that of the one it waited for.
+        let is_handed_on =
+            result.parts.iter().any(|part| part.error.is_some()) || result.details.get("skipped").is_some();
+        match (&result.error, &result.reason) {
+            _ if is_handed_on => {}
+            (Some(error), _) if error.kind == ErrorKind::Internal => return Err(ApiError::internal(&error.message)),
+            (Some(error), _) => self.errors().failed(error, result, config),
+            (None, Some(reason)) if is_unresolved(reason, result, config) => self.errors().unresolved(reason, row),
+            (None, _) => {}
+        }
+        Ok(())
+    }
+}
+
+impl Usage {
+    fn add(&mut self, usage: &Value) {
+        for (total, key) in [
+            (&mut self.prompt_tokens, "prompt_tokens"),
+            (&mut self.total_tokens, "total_tokens"),
+            (&mut self.completion_tokens, "completion_tokens"),
+            (&mut self.cached_tokens, "cached_tokens"),
+        ] {
+            *total = total.saturating_add(usage.get(key).and_then(Value::as_i64).unwrap_or(0));
+        }
+    }
+}
+
+impl Errors {
+    pub fn judge_failed(&mut self, message: &str) {
+        raise(&mut self.model_grader_server_error, &mut self.model_grader_server_error_details, message);
+    }
+
+    pub fn unloadable(&mut self, error: &ConfigError) {
+        if error.kind == Some(ErrorKind::Formula) {
+            self.formula_parse_error = true;
+        } else {
+            self.code_failed(&error.message);
+        }
+    }
+
+    fn code_failed(&mut self, message: &str) {
+        raise(&mut self.python_grader_runtime_error, &mut self.python_grader_runtime_error_details, message);
+    }
+
+    fn failed(&mut self, GradeError { kind, message }: &GradeError, result: &GraderResult, config: &Value) {
+        match (kind, result.details.get("failure").and_then(Value::as_str)) {
+            (ErrorKind::Template, _) => {
+                raise(&mut self.invalid_variable_error, &mut self.invalid_variable_error_details, message);
+            }
+            (ErrorKind::Judge, Some("refusal")) => {
+                raise(&mut self.model_grader_refusal_error, &mut self.model_grader_refusal_error_details, message);
+            }
+            (ErrorKind::Judge, Some("parse_error")) => {
+                raise(&mut self.model_grader_parse_error, &mut self.model_grader_parse_error_details, message);
+            }
+            (ErrorKind::Judge, Some("exceeded_max_tokens")) => self.model_grader_exceeded_max_tokens_error = true,
+            (ErrorKind::Judge, _) => self.judge_failed(message),
+            (ErrorKind::Unsupported, _) => {
+                raise(&mut self.python_grader_server_error, &mut self.python_grader_server_error_type, "unsupported");
+                self.code_failed(message);
+            }
+            _ if CODE_TYPES.contains(&type_of(config)) => self.code_failed(message),
+            _ => self.other_error = true,
+        }
+    }
+
+    /// A template named something that the model's output lacks.
+    fn unresolved(&mut self, reason: &str, row: &Row) {
+        if reason.starts_with("`sample.output_json") && row.sample.get("output_json").is_none() {
+            raise(&mut self.sample_parse_error, &mut self.sample_parse_error_details, reason);
+        } else {
+            raise(&mut self.invalid_variable_error, &mut self.invalid_variable_error_details, reason);
+        }
+    }
+}
+
+/// Whether this is our own reason for a `sample` path that leads nowhere. Code and judges word their own reasons.
+fn is_unresolved(reason: &str, result: &GraderResult, config: &Value) -> bool {
+    let is_ours = !CODE_TYPES.contains(&type_of(config)) && result.details.get("model").is_none();
+    is_ours && reason.starts_with("`sample") && reason.contains("` does not resolve")
+}
+
+fn raise(flag: &mut bool, details: &mut Option<String>, message: &str) {
+    *flag = true;
+    details.get_or_insert_with(|| message.to_owned());
+}
+
+fn type_of(config: &Value) -> &str {
+    config.get("type").and_then(Value::as_str).unwrap_or_default()
+}
