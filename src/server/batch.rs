@@ -19,7 +19,7 @@ type Lines = Result<Option<Vec<u8>>, ApiError>;
 pub(super) async fn grade(app: Arc<App>, mut params: Params, place: Place) -> Answer {
     let config: Value = params.required("grader")?;
     let rows: Option<Vec<Value>> = params.optional("rows")?;
-    let mut format = RowFormat { output_field: params.optional("output_field")? };
+    let mut format = RowFormat { output_field: params.optional("output_field")?, ..RowFormat::default() };
     let seed = params.optional("seed")?.unwrap_or(app.settings.seed);
     params.finish()?;
 

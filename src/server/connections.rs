@@ -21,8 +21,8 @@ use super::App;
 /// Trainers open thousands of connections at once.
 const BACKLOG: u32 = 8192;
 const MOST_DESCRIPTORS: u64 = 32_768;
-/// For snapshots, library files and the judge: a guest must never fail because clients took them all.
-const RESERVED_DESCRIPTORS: u64 = 1024;
+/// For snapshots, modules, library files and the judge: a guest must never fail because clients took them all.
+const RESERVED_DESCRIPTORS: u64 = 4096;
 /// Also the most that a request's head may hold.
 const CONNECTION_BUFFER: usize = 64 << 10;
 
