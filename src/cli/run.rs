@@ -14,7 +14,7 @@ use crate::{Results, RowResult, Summary};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A .py file, or a JSON or YAML config
+    /// A .py or .wasm file, or a JSON or YAML config
     grader: PathBuf,
     /// JSON Lines, a JSON array or CSV; - is standard input [default: the config's `test_cases`]
     data: Option<PathBuf>,

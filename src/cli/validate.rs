@@ -14,7 +14,7 @@ const DIFFERENCES_SHOWN: u64 = 50;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A .py file, or a JSON or YAML config
+    /// A .py or .wasm file, or a JSON or YAML config
     grader: PathBuf,
     /// Rows to try it on; - is standard input
     data: Option<PathBuf>,
