@@ -3,6 +3,7 @@
 //! A kernel reports its steps to a [`Budget`], and stops with a [`Refusal`] once that is spent.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -35,12 +36,19 @@ pub struct Budget {
     memory: Cell<usize>,
     steps: Cell<usize>,
     started: Cell<Option<Duration>>,
-    interest: Option<Weak<()>>,
+    interest: Option<Weak<AtomicU64>>,
 }
 
 /// Cancels the work of a [`Budget`] when dropped.
 #[derive(Debug)]
-pub struct Interest(#[expect(dead_code, reason = "only its lifetime matters")] Arc<()>);
+pub struct Interest(Arc<AtomicU64>);
+
+impl Interest {
+    /// The CPU time that the work had used at its last check.
+    pub fn spent(&self) -> Duration {
+        Duration::from_nanos(self.0.load(Relaxed))
+    }
+}
 
 /// Memory taken from a [`Budget`], and given back when this is dropped.
 #[must_use]
@@ -57,7 +65,7 @@ impl Budget {
 
     /// Makes the work stop soon after the result is dropped, as a cancelled future drops it.
     pub fn while_wanted(&mut self) -> Interest {
-        let token = Arc::new(());
+        let token = Arc::default();
         self.interest = Some(Arc::downgrade(&token));
         Interest(token)
     }
@@ -78,8 +86,12 @@ impl Budget {
         let now = Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
         let started = self.started.get().unwrap_or(now);
         self.started.set(Some(started));
-        let unwanted = self.interest.as_ref().is_some_and(|token| token.strong_count() == 0);
-        if unwanted || now.saturating_sub(started) >= self.time {
+        let spent = now.saturating_sub(started);
+        if let Some(interest) = &self.interest {
+            let shown = interest.upgrade().ok_or(Refusal::OutOfTime)?;
+            shown.store(u64::try_from(spent.as_nanos()).unwrap_or(u64::MAX), Relaxed);
+        }
+        if spent >= self.time {
             return Err(Refusal::OutOfTime);
         }
         Ok(())

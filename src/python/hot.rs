@@ -9,6 +9,8 @@ use super::layer::Layer;
 use crate::sandbox::lock;
 
 const MOST_BYTES: usize = 2 << 30;
+/// Taking a snapshot briefly needs four times its size.
+const LARGEST: usize = 512 << 20;
 /// Each holds a file descriptor.
 const MOST_SNAPSHOTS: usize = 48;
 /// Roughly what a snapshot costs to take.
@@ -43,7 +45,7 @@ impl Slot {
         let mut heat = lock(&self.0);
         let Heat::Cold(total) = &mut *heat else { return false };
         *total += wasted;
-        let due = bytes <= MOST_BYTES && *total >= COST_PER_MIB * u32::try_from(bytes >> 20).unwrap_or(u32::MAX);
+        let due = bytes <= LARGEST && *total >= COST_PER_MIB * u32::try_from(bytes >> 20).unwrap_or(u32::MAX);
         if due {
             *heat = Heat::Taking;
         }
@@ -57,10 +59,12 @@ pub(super) struct Shelf(Mutex<VecDeque<(Weak<Slot>, usize)>>);
 
 impl Shelf {
     /// Fills a slot that was due. Without a layer it starts counting again.
-    pub(super) fn put(&self, slot: &Arc<Slot>, layer: Option<Layer>) {
+    pub(super) fn put(&self, slot: &Arc<Slot>, take: impl FnOnce() -> Option<Layer>) {
+        // Locked first, so that snapshots are taken one at a time.
+        let mut slots = lock(&self.0);
+        let layer = take();
         let bytes = layer.as_ref().map(|layer| layer.snapshot.len());
         *lock(&slot.0) = layer.map_or_else(Heat::default, |layer| Heat::Hot(Arc::new(layer)));
-        let mut slots = lock(&self.0);
         slots.retain(|(slot, _)| slot.strong_count() > 0);
         slots.extend(bytes.map(|bytes| (Arc::downgrade(slot), bytes)));
         while slots.len() > MOST_SNAPSHOTS || slots.iter().map(|(_, bytes)| bytes).sum::<usize>() > MOST_BYTES {

@@ -60,6 +60,15 @@ impl Libraries {
         Self(self.0 | other.0)
     }
 
+    /// This set if it is one library's, or else its part of the few that programs commonly mix.
+    pub(super) fn among_few(self) -> Self {
+        if LIBRARIES.iter().any(|library| Self::named(library.name) == self) {
+            return self;
+        }
+        let common = ["sklearn", "sympy", "unittest", "candidate"].map(Self::named);
+        Self(self.0 & common.into_iter().fold(Self::default(), Self::with).0)
+    }
+
     fn matching(wanted: impl Fn(&Library) -> bool) -> Self {
         let found = LIBRARIES.iter().enumerate().filter(|(_, library)| wanted(library));
         found.fold(Self::default(), |set, (bit, library)| {
@@ -95,6 +104,13 @@ mod tests {
         assert_eq!(names("from scipy.stats import norm"), ["numpy", "scipy"]);
         assert_eq!(names("np = __import__('numpy')"), ["numpy"]);
         assert_eq!(names("import my_numpy\n# numpy is not needed"), [""; 0]);
+    }
+
+    #[test]
+    fn code_from_rows_can_ask_for_few_layers() {
+        let names = |source| Libraries::named_in(source).among_few().names();
+        assert_eq!(names("import nltk"), ["nltk"]);
+        assert_eq!(names("import nltk, yaml, scipy"), ["numpy", "scipy"]);
     }
 
     #[test]

@@ -24,6 +24,8 @@ const FOLDER: &str = "/grader";
 /// Importing libraries is our work, so a short time limit does not apply to it.
 const PREPARE_TIME: Duration = Duration::from_mins(1);
 
+const BODY_SEED: u64 = 1;
+
 /// A Python grader as its author wrote it.
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -85,11 +87,11 @@ impl Script {
             return Err(LoadError::Grader(GradeError::new(ErrorKind::Exception, message)));
         }
         let installation = runtime.installation().await?;
-        let mut libraries = installation.libraries_for(&source.text);
+        let mut libraries = installation.all_libraries_for(&source.text);
         let mut files = ReadOnly::default();
         for (name, bytes) in source.files {
             if name.rsplit_once('.').is_some_and(|(_, extension)| extension == "py") {
-                libraries = libraries.with(installation.libraries_for(&String::from_utf8_lossy(&bytes)));
+                libraries = libraries.with(installation.all_libraries_for(&String::from_utf8_lossy(&bytes)));
             }
             files.add_file(&format!("{FOLDER}/{name}"), bytes);
         }
@@ -132,7 +134,8 @@ impl Script {
                     }
                 }
                 if done < Stage::Body {
-                    self.run_body(&mut machine, seed).await?;
+                    // A body that a snapshot may stand for must not tell one row from another, even unnoticed.
+                self.run_body(&mut machine, if self.repeatable == Stage::Body { BODY_SEED } else { seed }).await?;
                     if self.repeatable == Stage::Body {
                         self.offer(&mut machine);
                     }
@@ -154,7 +157,7 @@ impl Script {
                 warnings = self.prepare(&mut machine).await?;
                 let prepared = machine.process().is_pure();
                 repeatable = if prepared { Stage::Prepare } else { Stage::Nothing };
-                let used_generators = self.run_body(&mut machine, 1).await?;
+                let used_generators = self.run_body(&mut machine, BODY_SEED).await?;
                 if prepared && machine.process().is_pure() {
                     // A body that seeds a generator before it draws from it ends the same whatever our seed was.
                     let state = used_generators.then(|| machine.fingerprint()).transpose()?;
@@ -162,7 +165,7 @@ impl Script {
                         drop(machine);
                         machine = self.start(&self.layer, call, role).await?;
                         self.prepare(&mut machine).await?;
-                        self.run_body(&mut machine, 2).await?;
+                        self.run_body(&mut machine, BODY_SEED + 1).await?;
                     }
                     if state.is_none() || state == Some(machine.fingerprint()?) {
                         repeatable = Stage::Body;
@@ -220,7 +223,7 @@ impl Script {
     fn offer(&self, machine: &mut Machine) {
         let call = machine.process().call.clone();
         if self.hot.is_due(call.elapsed(), machine.state().len()) {
-            self.installation.shelf.put(&self.hot, machine.snapshot().ok());
+            self.installation.shelf.put(&self.hot, || machine.snapshot().ok());
             // That was our work, not the grader's.
             call.restart(self.limits.time);
         }

@@ -9,20 +9,21 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// What a call may hold beyond its snapshots without taking room.
+/// What a call may hold on its seat alone.
 pub(super) const LIGHT_BYTES: usize = 64 << 20;
 pub(super) const LIGHT_CHILDREN: usize = 2;
 /// The most child processes that one call may have at once.
 pub(super) const MOST_CHILDREN: usize = 32;
 const CROWDS: usize = 2;
-/// For building snapshots, which takes no seat.
-const SPARE: usize = 16;
+/// For our own code, such as building snapshots.
+const SETUP_SEATS: usize = 16;
 
 pub(super) type Permit = Option<OwnedSemaphorePermit>;
 
 pub(super) struct Admission {
     seats: Arc<Semaphore>,
     seat_count: usize,
+    setup_seats: Arc<Semaphore>,
     room: Arc<Semaphore>,
     room_mib: usize,
     spare: Arc<Semaphore>,
@@ -39,6 +40,7 @@ impl Admission {
         Self {
             seats: Arc::new(Semaphore::new(seat_count)),
             seat_count,
+            setup_seats: Arc::new(Semaphore::new(SETUP_SEATS)),
             room: Arc::new(Semaphore::new(room_mib)),
             room_mib,
             spare: Arc::new(Semaphore::new(room_mib)),
@@ -48,15 +50,19 @@ impl Admission {
 
     /// The most processes that admitted calls can have between them.
     pub(super) fn processes(&self) -> u32 {
-        u32::try_from(self.seat_count * (1 + LIGHT_CHILDREN) + CROWDS * MOST_CHILDREN + SPARE).unwrap_or(u32::MAX)
+        u32::try_from(self.seat_count * (1 + LIGHT_CHILDREN) + CROWDS * MOST_CHILDREN + SETUP_SEATS).unwrap_or(u32::MAX)
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        self.seats.available_permits() == self.seat_count
+        self.seats.available_permits() == self.seat_count && self.setup_seats.available_permits() == SETUP_SEATS
     }
 
     pub(super) async fn seat(&self) -> Permit {
         self.seats.clone().acquire_owned().await.ok()
+    }
+
+    pub(super) fn setup_seat(&self) -> Permit {
+        self.setup_seats.clone().try_acquire_owned().ok()
     }
 
     pub(super) fn spare(&self, bytes: usize) -> Permit {

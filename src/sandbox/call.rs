@@ -10,7 +10,7 @@ use super::admission::{Admission, LIGHT_BYTES, LIGHT_CHILDREN, MOST_CHILDREN, Pe
 use super::clock::Clock;
 use super::engine::{Engine, WASM_STACK};
 use super::scheduler::Turn;
-use super::{Sink, lock};
+use super::{Errno, Sink, Stop, lock};
 use crate::limits::Limits;
 
 /// A limit that said no. The guest saw an ordinary error, and may have handled it.
@@ -25,8 +25,8 @@ pub(crate) enum Refused {
 #[derive(Clone, Copy)]
 pub(super) enum Resource {
     Memory,
-    /// Memory that is mapped from a snapshot. It counts toward the limit, but costs the machine little.
-    SnapshotMemory,
+    /// Native stack. All of a call's processes share what one may use, apart from the memory limit.
+    Stack,
     Disk,
     Files,
     Children,
@@ -38,12 +38,16 @@ pub(crate) struct Call {
     /// Where standard output and error go unless a process is given others.
     pub(crate) logs: Arc<Sink>,
     state: Mutex<State>,
+    /// Held while host work runs for one of the processes.
+    pub(super) offloading: tokio::sync::Mutex<()>,
     _seat: Permit,
 }
 
 pub(super) struct State {
     pub(super) clock: Clock,
     pub(super) turn: Turn,
+    /// A failure of the host. It ends the call, so that no guest can take it for an answer.
+    pub(super) fault: Option<Stop>,
     held: [usize; 5],
     refused: Option<Refused>,
     spare: Permit,
@@ -69,7 +73,7 @@ impl Call {
 
     /// A call for our own code, which admitted calls may be waiting on and so must never wait for them.
     pub(crate) fn admit_setup(engine: &Arc<Engine>, limits: Limits) -> Arc<Self> {
-        let call = Self::new(engine, limits, None);
+        let call = Self::new(engine, limits, engine.admission.setup_seat());
         call.state().room = Share::Held(None);
         call
     }
@@ -79,6 +83,7 @@ impl Call {
         let state = State {
             clock: Clock::new(limits.time),
             turn: Turn::default(),
+            fault: None,
             held: [0; 5],
             refused: None,
             spare: None,
@@ -87,7 +92,7 @@ impl Call {
             last_id: 0,
         };
         let logs = Sink::truncating(limits.logs);
-        Arc::new(Self { engine: engine.clone(), limits, logs, state: Mutex::new(state), _seat: seat })
+        Arc::new(Self { engine: engine.clone(), limits, logs, state: Mutex::new(state), offloading: tokio::sync::Mutex::default(), _seat: seat })
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
@@ -105,7 +110,7 @@ impl Call {
     }
 
     pub(crate) fn memory_left(&self) -> usize {
-        self.limits.memory.saturating_sub(self.state().memory())
+        self.limits.memory.saturating_sub(self.state().held(Resource::Memory))
     }
 
     /// Begins a new stage with `time` of its own, and forgets the last stage's logs and refusals.
@@ -125,6 +130,12 @@ impl Call {
         self.state().refused = Some(refused);
     }
 
+    /// Ends the call after this turn. The guest is given the returned error meanwhile.
+    pub(super) fn fail(&self, cause: &std::io::Error) -> Errno {
+        self.state().fault = Some(Stop::internal(format_args!("a library could not be read: {cause}")));
+        Errno::Io
+    }
+
     /// A process id or inode number that is new within this call.
     pub(super) fn next_id(&self) -> u32 {
         let mut state = self.state();
@@ -136,8 +147,26 @@ impl Call {
         Claim { call: self.clone(), resource, amount: 0 }
     }
 
+    /// Waits, if need be, until the machine can afford what the call holds.
+    pub(super) async fn cover(&self) {
+        let (heavy, crowded) = {
+            let mut state = self.state();
+            (!state.borrow_spare(&self.engine.admission), state.held(Resource::Children) > LIGHT_CHILDREN)
+        };
+        if heavy || crowded {
+            // Boxed, since this rare path would otherwise swell the future of every call.
+            Box::pin(async {
+                self.take_room().await;
+                if crowded {
+                    self.take(|state| &mut state.crowd, self.engine.admission.crowd()).await;
+                }
+            })
+            .await;
+        }
+    }
+
     /// Waits until the machine has room for all that this call's limits allow.
-    pub(super) async fn take_room(&self) {
+    pub(crate) async fn take_room(&self) {
         let most = self.limits.memory.saturating_add(self.limits.disk).saturating_add(WASM_STACK);
         self.take(|state| &mut state.room, self.engine.admission.room(most)).await;
     }
@@ -178,7 +207,8 @@ impl State {
     /// Says whether the call's seat and what it can borrow cover all that it holds.
     fn borrow_spare(&mut self, admission: &Admission) -> bool {
         let covered = LIGHT_BYTES + (self.spare.as_ref().map_or(0, OwnedSemaphorePermit::num_permits) << 20);
-        let missing = self.held(Resource::Memory).saturating_add(self.held(Resource::Disk)).saturating_sub(covered);
+        let held = [Resource::Memory, Resource::Stack, Resource::Disk].map(|resource| self.held(resource));
+        let missing = held.into_iter().fold(0, usize::saturating_add).saturating_sub(covered);
         if missing > 0 {
             match (admission.spare(missing), &mut self.spare) {
                 (None, _) => return false,
@@ -187,10 +217,6 @@ impl State {
             }
         }
         true
-    }
-
-    fn memory(&self) -> usize {
-        self.held(Resource::Memory) + self.held(Resource::SnapshotMemory)
     }
 }
 
@@ -203,34 +229,30 @@ pub(super) struct Claim {
 impl Claim {
     /// Takes `more` if the call's limit allows it, after waiting for the machine if need be.
     pub(super) async fn grow(&mut self, more: usize) -> bool {
-        let call = &self.call;
-        let (heavy, crowded) = {
-            let mut state = call.state();
-            let (held, limit, refused) = match self.resource {
-                Resource::Memory | Resource::SnapshotMemory => {
-                    (state.memory(), call.limits.memory, Some(Refused::Memory))
-                }
-                Resource::Disk => (state.held(Resource::Disk), call.limits.disk, Some(Refused::Disk)),
-                Resource::Files => (state.held(Resource::Files), call.limits.files, Some(Refused::Files)),
-                Resource::Children => (state.held(Resource::Children), MOST_CHILDREN, None),
-            };
-            if held.saturating_add(more) > limit {
-                state.refused = refused.or(state.refused);
-                return false;
-            }
-            state.held[self.resource as usize] += more;
-            self.amount += more;
-            (!state.borrow_spare(&call.engine.admission), state.held(Resource::Children) > LIGHT_CHILDREN)
-        };
-        if heavy || crowded {
-            Box::pin(async {
-                call.take_room().await;
-                if crowded {
-                    call.take(|state| &mut state.crowd, call.engine.admission.crowd()).await;
-                }
-            })
-            .await;
+        let allowed = self.grow_now(more);
+        if allowed {
+            self.call.cover().await;
         }
+        allowed
+    }
+
+    /// Takes `more` if the call's limit allows it. [`Call::cover`] must follow.
+    pub(super) fn grow_now(&mut self, more: usize) -> bool {
+        let limits = &self.call.limits;
+        let (limit, refused) = match self.resource {
+            Resource::Memory => (limits.memory, Some(Refused::Memory)),
+            Resource::Stack => (WASM_STACK, None),
+            Resource::Disk => (limits.disk, Some(Refused::Disk)),
+            Resource::Files => (limits.files, Some(Refused::Files)),
+            Resource::Children => (MOST_CHILDREN, None),
+        };
+        let mut state = self.call.state();
+        if state.held(self.resource).saturating_add(more) > limit {
+            state.refused = refused.or(state.refused);
+            return false;
+        }
+        state.held[self.resource as usize] += more;
+        self.amount += more;
         true
     }
 

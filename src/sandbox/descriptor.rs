@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::call::Claim;
-use super::files::Node;
-use super::{Errno, Stop, lock, pipe};
+use super::files::{FixedFile, Node};
+use super::{Call, Errno, Stop, lock, pipe};
 
 /// Collects what guests print, for the host to read.
 pub(crate) struct Sink {
@@ -65,7 +65,7 @@ impl Descriptor {
 
     /// Reads like a regular file that holds `bytes`.
     pub(crate) fn reading(bytes: Arc<[u8]>) -> Self {
-        Self::new(Target::Node(Node::Fixed(bytes)), true, false)
+        Self::new(Target::Node(Node::Fixed(FixedFile { bytes, inode: 0 })), true, false)
     }
 
     pub(crate) fn writing(sink: &Arc<Sink>) -> Self {
@@ -90,14 +90,14 @@ impl Open {
     pub(super) fn len(&self) -> Option<usize> {
         match &self.target {
             Target::Node(Node::Scratch(file)) => Some(file.len()),
-            Target::Node(Node::Fixed(bytes)) => Some(bytes.len()),
+            Target::Node(Node::Fixed(file)) => Some(file.bytes.len()),
             Target::Node(Node::Host(file)) => Some(file.len),
             _ => None,
         }
     }
 
     /// Reads at `offset`, or else at the position and moves it.
-    pub(super) fn read(&self, offset: Option<usize>, into: &mut [u8]) -> Result<usize, Errno> {
+    pub(super) fn read(&self, call: &Call, offset: Option<usize>, into: &mut [u8]) -> Result<usize, Errno> {
         let at = offset.unwrap_or(self.position.load(Relaxed));
         let mut copy = |bytes: &[u8]| {
             let rest = bytes.get(at..).unwrap_or_default();
@@ -109,8 +109,8 @@ impl Open {
             Target::Node(Node::Folder(_)) => return Err(Errno::Isdir),
             _ if !self.readable => return Err(Errno::Badf),
             Target::Node(Node::Scratch(file)) => copy(&lock(&file.content).bytes),
-            Target::Node(Node::Fixed(bytes)) => copy(bytes),
-            Target::Node(Node::Host(file)) => file.read_at(at, into)?,
+            Target::Node(Node::Fixed(file)) => copy(&file.bytes),
+            Target::Node(Node::Host(file)) => file.read_at(at, into).map_err(|error| call.fail(&error))?,
             Target::Pipe(_) if offset.is_some() => return Err(Errno::Spipe),
             Target::Pipe(end) => return Ok(end.read(into)),
             _ => 0,

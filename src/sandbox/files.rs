@@ -4,6 +4,7 @@
 //! anywhere else, and `cap-std` confines what is then read from a host folder.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -21,7 +22,7 @@ const LONGEST_NAME: usize = 255;
 #[derive(Default)]
 pub(crate) struct ReadOnly {
     files: BTreeMap<String, Arc<[u8]>>,
-    folders: BTreeMap<String, Arc<PathBuf>>,
+    folders: BTreeMap<String, Arc<HostFolder>>,
 }
 
 impl ReadOnly {
@@ -31,7 +32,7 @@ impl ReadOnly {
 
     /// Shows all of `folder`, which need not exist yet, at `path`.
     pub(crate) fn add_folder(&mut self, path: &str, folder: PathBuf) {
-        self.folders.insert(path.trim_matches('/').to_owned(), Arc::new(folder));
+        self.folders.insert(path.trim_matches('/').to_owned(), Arc::new(HostFolder { existed: folder.exists(), path: folder }));
     }
 
     fn host_file(&self, path: &str) -> Option<HostFile> {
@@ -46,48 +47,80 @@ impl ReadOnly {
         below(&self.files, path).map(|(rest, _)| rest).chain(below(&self.folders, path).map(|(rest, _)| rest))
     }
 
-    fn find(&self, path: &str) -> Option<Node> {
+    fn find(&self, path: &str) -> io::Result<Option<Node>> {
         if let Some(bytes) = self.files.get(path) {
-            return Some(Node::Fixed(bytes.clone()));
+            return Ok(Some(Node::Fixed(FixedFile { bytes: bytes.clone(), inode: inode(path) })));
         }
         if self.paths_below(path).next().is_some() {
-            return Some(Node::Folder(path.to_owned()));
+            return Ok(Some(Node::Folder(path.to_owned())));
         }
-        let mut file = self.host_file(path)?;
-        let found = file.root().and_then(|root| root.metadata(&file.path)).ok()?;
-        file.len = usize::try_from(found.len()).ok()?;
-        if found.is_dir() { Some(Node::Folder(path.to_owned())) } else { found.is_file().then_some(Node::Host(file)) }
+        let Some(mut file) = self.host_file(path) else { return Ok(None) };
+        let Some(found) = file.look(|root| root.metadata(&file.path))? else { return Ok(None) };
+        file.len = usize::try_from(found.len()).unwrap_or(usize::MAX);
+        Ok(if found.is_dir() { Some(Node::Folder(path.to_owned())) } else { found.is_file().then_some(Node::Host(file)) })
     }
 
-    fn names(&self, path: &str) -> Vec<String> {
-        let listing = self.host_file(path).and_then(|file| file.root().and_then(|root| root.read_dir(file.path)).ok());
-        let on_host = listing.into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-        self.paths_below(path).map(first_name).chain(on_host).collect()
+    fn names(&self, path: &str) -> io::Result<Vec<String>> {
+        let mut names: Vec<_> = self.paths_below(path).map(first_name).collect();
+        if let Some(folder) = self.host_file(path) {
+            for entry in folder.look(|root| root.read_dir(&folder.path))?.into_iter().flatten() {
+                names.extend(entry?.file_name().into_string());
+            }
+        }
+        Ok(names)
     }
+}
+
+struct HostFolder {
+    path: PathBuf,
+    /// If so, its absence later is a fault, and not an empty folder.
+    existed: bool,
 }
 
 /// It is opened anew for each read, so that guests cannot use up the host's descriptors.
 pub(super) struct HostFile {
-    folder: Arc<PathBuf>,
-    path: String,
+    folder: Arc<HostFolder>,
+    pub(super) path: String,
     pub(super) len: usize,
 }
 
 impl HostFile {
-    fn root(&self) -> std::io::Result<Dir> {
-        Dir::open_ambient_dir(&*self.folder, cap_std::ambient_authority())
+    /// Gives `None` if the file is not there. Any other failure must not pass for that: a grader may catch it.
+    fn look<T>(&self, act: impl FnOnce(Dir) -> io::Result<T>) -> io::Result<Option<T>> {
+        let root = match Dir::open_ambient_dir(&self.folder.path, cap_std::ambient_authority()) {
+            Err(error) if error.kind() == ErrorKind::NotFound && !self.folder.existed => return Ok(None),
+            root => root?,
+        };
+        match act(root) {
+            // An error that is not the system's is `cap-std` refusing the path.
+            Err(error) if error.raw_os_error().is_none() => Ok(None),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename) => Ok(None),
+            found => found.map(Some),
+        }
     }
 
-    pub(super) fn read_at(&self, offset: usize, into: &mut [u8]) -> Result<usize, Errno> {
-        let file = self.root().and_then(|root| root.open(&self.path));
-        file.and_then(|file| file.into_std().read_at(into, offset as u64)).map_err(|_| Errno::Io)
+    pub(super) fn read_at(&self, offset: usize, into: &mut [u8]) -> io::Result<usize> {
+        if offset >= self.len {
+            return Ok(0);
+        }
+        self.look(|root| root.open(&self.path)?.into_std().read_at(into, offset as u64))?.ok_or_else(|| ErrorKind::NotFound.into())
     }
+}
+
+pub(super) struct FixedFile {
+    pub(super) bytes: Arc<[u8]>,
+    pub(super) inode: u64,
+}
+
+/// The same on every machine, since it may end up in a snapshot.
+pub(super) fn inode(path: &str) -> u64 {
+    blake3::hash(path.as_bytes()).as_bytes().first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
 }
 
 pub(super) enum Node {
     Folder(String),
     Scratch(Arc<scratch::File>),
-    Fixed(Arc<[u8]>),
+    Fixed(FixedFile),
     Host(HostFile),
     Null,
     Random,
@@ -118,13 +151,35 @@ impl FileTree {
                 let file = lock(&self.scratch).entries.get(path)?.file.clone();
                 Some(file.map_or_else(|| Node::Folder(path.to_owned()), Node::Scratch))
             }
-            _ => self.read_only.iter().find_map(|part| part.find(path)),
+            _ => self.read_only.iter().find_map(|part| part.find(path).map_err(|error| self.call.fail(&error)).ok()?),
         }
+    }
+
+    /// As [`find`](Self::find), but says why nothing is there.
+    pub(super) fn get(&self, path: &str) -> Result<Node, Errno> {
+        self.find(path).ok_or_else(|| match path.rsplit_once('/').and_then(|(parent, _)| self.find(parent)) {
+            None | Some(Node::Folder(_)) => Errno::Noent,
+            Some(_) => Errno::Notdir,
+        })
+    }
+
+    /// Where `relative` leads from `folder`. As on Linux, what `..` or a final slash follows must be a folder.
+    pub(super) fn follow(&self, folder: &str, relative: &str) -> Result<String, Errno> {
+        let path = resolve(folder, relative)?;
+        if let Some((before, _)) = relative.split_once("/..")
+            && !matches!(self.get(&resolve(folder, before)?)?, Node::Folder(_))
+        {
+            return Err(Errno::Notdir);
+        }
+        if relative.ends_with('/') && self.find(&path).is_some_and(|node| !matches!(node, Node::Folder(_))) {
+            return Err(Errno::Notdir);
+        }
+        Ok(path)
     }
 
     /// The names in a folder, sorted.
     pub(super) fn names(&self, path: &str) -> Vec<String> {
-        let mut names: BTreeSet<_> = self.read_only.iter().flat_map(|part| part.names(path)).collect();
+        let mut names: BTreeSet<_> = self.read_only.iter().flat_map(|part| part.names(path).map_err(|error| self.call.fail(&error))).flatten().collect();
         if path.is_empty() {
             names.extend(["dev".into(), "tmp".into()]);
         } else {
@@ -221,8 +276,11 @@ mod tests {
         std::os::unix::fs::symlink("../secret", shown.join("link")).unwrap();
         let mut tree = ReadOnly::default();
         tree.add_folder("/lib", shown);
-        assert!(tree.find("lib/plain").is_some());
-        assert!(tree.find("lib/link").is_none());
-        assert!(tree.find("libplain").is_none());
+        assert!(tree.find("lib/plain").unwrap().is_some());
+        assert!(tree.find("lib/link").unwrap().is_none());
+        assert!(tree.find("libplain").unwrap().is_none());
+
+        drop(outer);
+        assert!(tree.find("lib/plain").is_err(), "a library that vanishes is a fault, not a missing module");
     }
 }

@@ -13,7 +13,6 @@ use wasmtime::{
 };
 use wiggle::GuestMemory;
 
-use super::admission::LIGHT_BYTES;
 use super::call::{Claim, Resource};
 use super::engine::TABLE_ELEMENTS;
 use super::program::Mail;
@@ -63,8 +62,26 @@ pub(super) struct Host {
     limiter: Limiter,
     /// The function that takes the process's alarm, and its argument.
     interrupt: Option<(TypedFunc<u32, u32>, u32)>,
-    /// The addresses on the native stack at which epochs have found the guest.
-    stack_seen: Option<Range<usize>>,
+    stack: Stack,
+}
+
+/// The native stack that a guest has touched, which stays resident until it ends. Touching much of it takes
+/// longer than a slice, so looking once in each is close enough.
+struct Stack {
+    seen: Option<Range<usize>>,
+    held: Claim,
+}
+
+impl Stack {
+    /// Says whether the call can afford the stack as deep as it is here.
+    fn measure(&mut self) -> bool {
+        let marker = 0u8;
+        let here = (&raw const marker).addr();
+        let seen = self.seen.get_or_insert(here..here);
+        let before = seen.len();
+        *seen = seen.start.min(here)..seen.end.max(here);
+        self.held.grow_now(seen.len() - before)
+    }
 }
 
 impl Host {
@@ -72,18 +89,12 @@ impl Host {
         engine: &wasmtime::Engine,
         process: Process,
         door: Option<Box<dyn Door>>,
-        maps_snapshot: bool,
     ) -> Store<Self> {
         let call = process.call.clone();
-        let limiter = Limiter {
-            mapped: call.claim(Resource::SnapshotMemory),
-            own: call.claim(Resource::Memory),
-            maps_snapshot,
-            refused: false,
-            cap: None,
-        };
+        let limiter = Limiter { memory: call.claim(Resource::Memory), refused: false, cap: None };
+        let stack = Stack { seen: None, held: call.claim(Resource::Stack) };
         let (answer, mail) = Default::default();
-        let host = Self { process, door, answer, mail, memory: None, limiter, interrupt: None, stack_seen: None };
+        let host = Self { process, door, answer, mail, memory: None, limiter, interrupt: None, stack };
         let mut store = Store::new(engine, host);
         store.limiter_async(|host| {
             host.limiter.cap = host.process.memory_cap;
@@ -118,7 +129,7 @@ impl Instance {
         process: Process,
         door: Option<Box<dyn Door>>,
     ) -> Result<Self, Stop> {
-        let mut store = Host::store(code.module.engine(), process, door, snapshot.is_some());
+        let mut store = Host::store(code.module.engine(), process, door);
         let linked = link(&mut store, code, snapshot).await;
         Self::adopt(store, linked)
     }
@@ -210,9 +221,14 @@ fn out_of_bounds() -> Stop {
     Stop::Trap("it pointed outside its memory".into())
 }
 
+fn is_the_machines(error: &wasmtime::Error) -> bool {
+    error.is::<wasmtime::PoolConcurrencyLimitError>() || error.is::<std::io::Error>() || error.is::<rustix::io::Errno>()
+}
+
 fn stop(error: wasmtime::Error) -> Stop {
     match error.downcast::<Stop>() {
         Ok(stop) => stop,
+        Err(error) if is_the_machines(&error) => Stop::internal(error),
         Err(error) => Stop::Trap(match error.downcast_ref::<Trap>() {
             Some(Trap::StackOverflow) => "its stack overflowed".into(),
             Some(Trap::UnreachableCodeReached) => "it aborted".into(),
@@ -228,7 +244,7 @@ async fn pass_gate(mut caller: Caller<'_, Host>, arguments: GateArguments) -> wa
     let pointer = (number == gate::ASK).then(|| caller.get_export(STACK_POINTER)?.into_global()).flatten();
     let stack_pointer = pointer.and_then(|pointer| pointer.get(&mut caller).i32()).unwrap_or(0).cast_unsigned();
     let (memory, host) = caller.data().memory.ok_or_else(out_of_bounds)?.data_and_store_mut(&mut caller);
-    match number {
+    let answer = match number {
         gate::ASK => {
             let request = span(arguments[0].try_into()?, arguments[1].try_into()?);
             let request = memory.get(request).ok_or_else(out_of_bounds)?;
@@ -243,18 +259,21 @@ async fn pass_gate(mut caller: Caller<'_, Host>, arguments: GateArguments) -> wa
             Ok(0)
         }
         _ => gate::call(&mut host.process, &mut GuestMemory::Unshared(memory), number, arguments).await,
+    };
+    // An alarm that cut a wait short must be delivered before the guest looks for it.
+    if host.process.alarm.is_some_and(|alarm| alarm <= host.process.call.elapsed()) {
+        caller.as_context_mut().set_epoch_deadline(0);
     }
+    answer
 }
 
 /// Runs on the guest's stack whenever its slice ends: delivers a due alarm, and passes the turn.
 fn end_slice(mut store: StoreContextMut<Host>) -> wasmtime::Result<UpdateDeadline> {
     let host = store.data_mut();
     let call = host.process.call.clone();
-    let here = (&raw const call).addr();
-    let seen = host.stack_seen.get_or_insert(here..here);
-    *seen = seen.start.min(here)..seen.end.max(here);
-    let deep = seen.len() > LIGHT_BYTES / 2;
-
+    if !host.stack.measure() {
+        return Err(Trap::StackOverflow.into());
+    }
     let due = host.process.alarm.take_if(|alarm| *alarm <= call.elapsed());
     if let Some((function, argument)) = due.and(host.interrupt.clone()) {
         // This callback is unset while it runs, so a handler that outlasts these slices traps.
@@ -266,9 +285,7 @@ fn end_slice(mut store: StoreContextMut<Host>) -> wasmtime::Result<UpdateDeadlin
         }
     }
     let next_turn = async move {
-        if deep {
-            call.take_room().await;
-        }
+        call.cover().await;
         scheduler::pass().await;
     };
     Ok(UpdateDeadline::YieldCustom(1, Box::pin(next_turn)))
@@ -276,18 +293,14 @@ fn end_slice(mut store: StoreContextMut<Host>) -> wasmtime::Result<UpdateDeadlin
 
 /// Sums a store's memories and tables into the call's memory.
 struct Limiter {
-    mapped: Claim,
-    own: Claim,
-    /// Whether the next memory is the snapshot's.
-    maps_snapshot: bool,
+    memory: Claim,
     refused: bool,
     cap: Option<usize>,
 }
 
 impl Limiter {
     async fn grow(&mut self, bytes: usize) -> bool {
-        let claim = if std::mem::take(&mut self.maps_snapshot) { &mut self.mapped } else { &mut self.own };
-        let allowed = claim.grow(bytes).await;
+        let allowed = self.memory.grow(bytes).await;
         self.refused |= !allowed;
         allowed
     }

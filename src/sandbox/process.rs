@@ -168,8 +168,6 @@ impl Process {
         let until = timeout.map(|timeout| self.call.elapsed().saturating_add(timeout));
         let value = self.call.block(earliest(until, self.alarm), ready).await;
         if value.is_none() && self.alarm.is_some_and(|alarm| alarm <= self.call.elapsed()) {
-            // The guest takes its interrupt at the next epoch, which must come before it looks for one.
-            self.call.engine.wasm.increment_epoch();
             return Err(Errno::Intr);
         }
         Ok(value)

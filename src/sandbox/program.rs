@@ -77,7 +77,7 @@ impl Program {
 
     /// Instantiates it, which runs any start function. This must be awaited within [`Call::run`].
     pub(crate) async fn start(&self, process: Process, input: Vec<u8>) -> Result<Instance, Stop> {
-        let mut store = Host::store(self.0.module().engine(), process, None, false);
+        let mut store = Host::store(self.0.module().engine(), process, None);
         store.data_mut().mail.input = input;
         let linked = self.0.instantiate_async(&mut store).await;
         Instance::adopt(store, linked)

@@ -86,6 +86,9 @@ impl Call {
         let moved = turn.changed || children.len() != before || !turn.spawned.is_empty();
         children.extend(turn.spawned);
 
+        if let Some(fault) = state.fault.take() {
+            return Poll::Ready(Next::Done(Err(fault)));
+        }
         Poll::Ready(match polled {
             _ if now > deadline => Next::Done(Err(Stop::Time)),
             Poll::Ready(result) => Next::Done(result),
@@ -126,19 +129,29 @@ impl Call {
         .await
     }
 
-    /// Does long host work for a guest on another thread, and charges the call for it. The work must bound
-    /// its own time and memory.
-    pub(crate) async fn offload<T: Send + 'static>(
+    /// Does long host work for a guest on another thread, one piece at a time. The call is charged as the work
+    /// goes on, by what `spent` says it has used. The work must bound its own time and memory.
+    pub(crate) async fn offload<T: Send + 'static, W: FnOnce() -> T + Send + 'static>(
         &self,
-        work: impl FnOnce() -> T + Send + 'static,
+        work: impl FnOnce() -> W,
+        spent: impl Fn() -> Duration,
     ) -> Result<T, Stop> {
-        let timed = tokio::task::spawn_blocking(|| {
+        let _alone = self.queue(self.offloading.lock()).await;
+        let work = work();
+        let mut timed = tokio::task::spawn_blocking(|| {
             let began = thread_cpu_time();
             (work(), thread_cpu_time().saturating_sub(began))
         });
-        let (value, took) = self.queue(timed).await.map_err(Stop::internal)?;
-        self.state().clock.add_computed(took);
-        Ok(value)
+        let mut charged = Duration::ZERO;
+        loop {
+            let done = self.queue(tokio::time::timeout(SLICE, &mut timed)).await.ok().transpose().map_err(Stop::internal)?;
+            let used = done.as_ref().map_or_else(&spent, |(_, took)| *took).max(charged);
+            self.state().clock.add_computed(used.saturating_sub(std::mem::replace(&mut charged, used)));
+            self.wake_blocked();
+            if let Some((value, _)) = done {
+                return Ok(value);
+            }
+        }
     }
 
     pub(super) fn spawn(&self, child: Child) {

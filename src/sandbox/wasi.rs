@@ -14,7 +14,7 @@ use wiggle::{GuestMemory, GuestPtr};
 
 use super::call::Resource;
 use super::descriptor::{Open, Target};
-use super::files::{LONGEST_PATH, Node, resolve};
+use super::files::{LONGEST_PATH, Node, inode, resolve};
 use super::process::ROOT;
 use super::{Descriptor, Process, Stop, lock, scratch};
 
@@ -62,26 +62,24 @@ impl Process {
         if path.len() as usize > LONGEST_PATH {
             return Err(Errno::Nametoolong.into());
         }
-        let path = resolve(self.folder(folder)?, &memory.as_cow_str(path)?)?;
+        let path = self.tree.follow(self.folder(folder)?, &memory.as_cow_str(path)?)?;
         let moves = self.works_in_scratch && !matches!(path.split('/').next(), Some("tmp" | "dev"));
         Ok(if moves { resolve("tmp", &path)? } else { path })
     }
 
     fn find(&self, memory: &Memory, folder: Fd, path: GuestPtr<str>) -> Answer<Target> {
-        Ok(Target::Node(self.tree.find(&self.path(memory, folder, path)?).ok_or(Errno::Noent)?))
+        Ok(Target::Node(self.tree.get(&self.path(memory, folder, path)?)?))
     }
 
     fn stat(&self, target: &Target) -> Filestat {
-        let named =
-            |name: &str| u64::from_le_bytes(*blake3::hash(name.as_bytes()).as_bytes().first_chunk().unwrap_or(&[0; 8]));
         let (ino, size, modified) = match target {
             Target::Node(Node::Folder(path)) if path.starts_with("tmp") => {
-                (named(path), 0, lock(&self.tree.scratch).modified)
+                (inode(path), 0, lock(&self.tree.scratch).modified)
             }
-            Target::Node(Node::Folder(path)) => (named(path), 0, STOPPED_DATE),
+            Target::Node(Node::Folder(path)) => (inode(path), 0, STOPPED_DATE),
             Target::Node(Node::Scratch(file)) => (file.inode.into(), file.len(), lock(&file.content).modified),
-            Target::Node(Node::Fixed(bytes)) => (0, bytes.len(), STOPPED_DATE),
-            Target::Node(Node::Host(file)) => (0, file.len, STOPPED_DATE),
+            Target::Node(Node::Fixed(file)) => (file.inode, file.bytes.len(), fixed_date(file.inode)),
+            Target::Node(Node::Host(file)) => (inode(&file.path), file.len, fixed_date(inode(&file.path))),
             _ => (0, 0, STOPPED_DATE),
         };
         let time = nanoseconds(modified);
@@ -126,7 +124,7 @@ impl Process {
                     self.fill_random(into);
                     return Ok(buffer.buf_len);
                 }
-                return Ok(descriptor.0.read(offset, into)?.try_into()?);
+                return Ok(descriptor.0.read(&self.call, offset, into)?.try_into()?);
             }
         }
         Ok(self.open(fd).map(|_| 0)?)
@@ -161,6 +159,11 @@ impl Process {
         }
         Ok(())
     }
+}
+
+/// A date for a read-only file. Files of one size and date pass for equal, so each has its own.
+fn fixed_date(inode: u64) -> Duration {
+    STOPPED_DATE.saturating_sub(Duration::from_millis(inode % (1 << 34)))
 }
 
 fn nanoseconds(time: Duration) -> u64 {

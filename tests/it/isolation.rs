@@ -50,6 +50,9 @@ with sqlite3.connect(folder / 'db') as db: db.execute('create table t as select 
 assert sqlite3.connect(folder / 'db').execute('select * from t').fetchone() == (5,)
 shutil.rmtree(folder)
 assert os.listdir() == []
+open('f', 'w').close()
+assert not any(map(os.path.exists, ['', 'f/', 'f/../f', 'none/../f']))
+assert not os.path.samefile('/grader/grader.py', '/opt/gradebox/rpds.py')
 ";
     check("", &[(script, json!(1))]);
 }
@@ -101,6 +104,14 @@ fn randomness_depends_on_the_seed_and_the_row_alone() {
         assert!(forward.windows(2).all(|pair| pair[0] != pair[1]), "{draw}");
         assert_ne!(forward[..1], scores(&grader, &numbered_rows(0..1), "--seed 1"), "{draw}");
     }
+}
+
+#[test]
+fn a_body_that_only_peeks_at_randomness_scores_the_same_in_any_order() {
+    let grader = "import random\nS = random.getstate()\ndef grade(sample, item): return S[1][0]";
+    let mut backward = scores(grader, &numbered_rows((0..ROWS).rev()), "");
+    backward.reverse();
+    assert_eq!(scores(grader, &numbered_rows(0..ROWS), ""), backward);
 }
 
 #[test]

@@ -107,6 +107,33 @@ fn recursion_ends_in_recursion_error_or_one_row() {
 }
 
 #[test]
+fn host_work_for_a_child_is_on_the_calls_clock() {
+    let start = "
+import multiprocessing
+from rapidfuzz.distance import Levenshtein
+def start():
+    child = multiprocessing.Process(target=Levenshtein.distance, args=('ab' * 200_000, 'bca' * 200_000))
+    child.start(); child.join(0.1); child.kill()
+";
+    check("time = '1s'", &[(&format!("{start}start()"), json!(1)), (&format!("{start}for _ in range(12): start()"), json!("time_limit"))]);
+}
+
+#[test]
+fn children_share_one_native_stack_allowance() {
+    let script = "
+import json, multiprocessing
+def dive():
+    try: json.loads('[' * 3_000_000)
+    except RecursionError: time.sleep(1)
+children = [multiprocessing.Process(target=dive) for _ in range(2)]
+for child in children: child.start()
+for child in children: child.join()
+score = any(child.exitcode for child in children)
+";
+    check("", &[(script, json!(1))]);
+}
+
+#[test]
 fn every_way_of_leaving_is_an_exception() {
     let ways = ["sys.exit(0)", "os._exit(0)", "os._exit(255)", "os.abort()", "import _host; _host.call(b'?')"];
     check("", &ways.map(|code| (code, json!("exception"))));

@@ -18,12 +18,22 @@ use crate::sandbox::{Call, Stop};
 /// About a millisecond.
 const HEAVY_STEPS: usize = 1_000_000;
 
+/// The tables for a request this large may take more memory than a call can count on.
+const LARGE_REQUEST: usize = 1 << 20;
+
 /// Answers within what is left of `allowance`, on another thread if that could take long.
 pub(super) async fn answer(allowance: &Call, request: &[u8]) -> Result<Vec<u8>, Stop> {
     let mut budget = Budget::new(allowance.time_left(), allowance.memory_left());
     let reply = if is_heavy(request) {
-        let (_interest, request) = (budget.while_wanted(), request.to_vec());
-        allowance.offload(move || call(&request, &budget)).await?
+        if request.len() > LARGE_REQUEST {
+            allowance.take_room().await;
+        }
+        let interest = budget.while_wanted();
+        let work = || {
+            let request = request.to_vec();
+            move || call(&request, &budget)
+        };
+        allowance.offload(work, || interest.spent()).await?
     } else {
         call(request, &budget)
     };

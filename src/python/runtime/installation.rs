@@ -45,6 +45,8 @@ pub(crate) struct Installation {
     /// Stands for all that shapes a layer, apart from its libraries.
     key: String,
     layers: Mutex<IndexMap<Libraries, Arc<OnceCell<Arc<Layer>>>>>,
+    /// Builds wait for no seat, so they take turns instead.
+    building: Mutex<()>,
 }
 
 impl Installation {
@@ -79,8 +81,8 @@ impl Installation {
         }
         let code = Code::load(&engine, &interpreter.join(interpreter::CODE))
             .map_err(|stop| SetupError(format!("{stop}\nhint: `gradebox runtime clean` clears a damaged cache")))?;
-        let (shelf, layers) = Default::default();
-        Ok(Self { engine, code, files: Arc::new(files), shelf, home, added, interpreter, key: key(shaped_by), layers })
+        let (shelf, layers, building) = Default::default();
+        Ok(Self { engine, code, files: Arc::new(files), shelf, home, added, interpreter, key: key(shaped_by), layers, building })
     }
 
     /// The first process of `call`, which can read the interpreter's files and `more`.
@@ -93,9 +95,14 @@ impl Installation {
     }
 
     /// The libraries that `source` seems to import, itself or through an added package.
-    pub(crate) fn libraries_for(&self, source: &str) -> Libraries {
+    pub(crate) fn all_libraries_for(&self, source: &str) -> Libraries {
         Libraries::named_in(source)
             .with(self.added.as_ref().map(|added| added.libraries_for(source)).unwrap_or_default())
+    }
+
+    /// The same for code that differs from row to row, which must not be able to ask for layer after layer.
+    pub(crate) fn libraries_for(&self, source: &str) -> Libraries {
+        self.all_libraries_for(source).among_few()
     }
 
     /// The layer with these libraries, from memory, from disk or newly built.
@@ -126,6 +133,8 @@ impl Installation {
             let _lock = cache.lock(&stem);
             saved().or_else(|_| {
                 let layer = self.build_layer(libraries)?;
+                // One that is there and would not load is damaged.
+                drop(std::fs::remove_dir_all(cache.root.join(&name)));
                 // A cache that is full or read-only costs time, not rows.
                 drop(cache.ensure(&name, |folder| layer.save(folder)));
                 drop(cache.trim("layer", LAYERS_ON_DISK));
@@ -137,6 +146,7 @@ impl Installation {
     fn build_layer(&self, libraries: Libraries) -> Result<Layer, SetupError> {
         let names = libraries.names();
         let base = if names.is_empty() { None } else { Some(self.load_layer(Libraries::default())?) };
+        let _building = lock(&self.building);
         let what = if names.is_empty() { "Python".into() } else { names.join(", ") };
         self.home.say(&format!("Warming {what} (first use only)"));
         // Layers are shared, so nothing of the user's may shape one.
