@@ -1,5 +1,6 @@
 """Changes a module just after it is imported, so that a grader that never imports it pays nothing."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -16,6 +17,17 @@ def after_import(module: str, patch: str) -> None:
         _apply(patch, sys.modules[module])
     else:
         _waiting.setdefault(module, []).append(patch)
+
+
+def is_users(filename: str) -> bool:
+    """Whether code from this file is a grader's or a model's, and not a library's or ours."""
+    return not filename.startswith(("/usr/", "/opt/", "<frozen "))
+
+
+def replace_method(owner: type, name: str, method: object) -> None:
+    """`setattr` for a class written in C. Operators do not look at what this changes."""
+    gc.get_referents(vars(owner))[0][name] = method
+    sys._clear_internal_caches()  # type: ignore[attr-defined]
 
 
 def _apply(patch: str, module: ModuleType) -> None:

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from importlib.machinery import PathFinder
 from types import ModuleType
 
+from .adapters import gaps
+
 # The position of `flags` in each function of `re`.
 _FLAGS_AT = {
     **dict.fromkeys(["search", "match", "fullmatch", "findall", "finditer"], 2),
@@ -17,9 +19,18 @@ _FLAGS_AT = {
 
 
 def preload(tree: ast.Module, path: str) -> list[str]:
-    """Preload the grader and the helper modules beside it, and list the imports that will fail."""
+    """Preload the grader and the helper modules beside it, and list what will fail or be unsupported."""
     folder = os.path.dirname(path)
-    warnings = _Preloader(path, folder).run(tree)
+    # Here a gap is only a warning, since a row may never reach the line.
+    gaps.watching = False
+    try:
+        return _Preloader(path, folder).run(tree) + _preload_helpers(path, folder)
+    finally:
+        gaps.watching = True
+
+
+def _preload_helpers(path: str, folder: str) -> list[str]:
+    warnings = []
     for inner, _, names in os.walk(folder):
         for helper in (os.path.join(inner, name) for name in names if name.endswith(".py")):
             # A fault in a helper is reported if the grader imports it.
@@ -48,6 +59,8 @@ class _Preloader:
                 names = [alias.name for alias in node.names]
                 if node.module and not node.level and (module := self.load(node.module, names, node.lineno, guarded)):
                     self.modules |= {it.asname or it.name: _known(module, it.name) for it in node.names}
+                    for name in names:
+                        self.check_member(module, name, node.lineno)
             elif isinstance(node, ast.Assign) and (text := self.text(node.value)) is not None:
                 self.texts |= {target.id: text for target in node.targets if isinstance(target, ast.Name)}
         for node, _ in nodes:
@@ -55,7 +68,24 @@ class _Preloader:
                 # Whatever is wrong here goes wrong again, and is reported, when the grader gets there.
                 with contextlib.suppress(Exception):
                     self.compile_pattern(node)
+                self.check_arguments(node)
+            elif isinstance(node, ast.Attribute) and isinstance(owner := self.resolve(node.value), ModuleType):
+                self.check_member(owner, node.attr, node.lineno)
         return self.warnings
+
+    def warn(self, line: int, problem: str | None) -> None:
+        if problem:
+            self.warnings.append(f"{self.name}, line {line}: {problem}")
+
+    def check_member(self, module: ModuleType, name: str, line: int) -> None:
+        if (cause := gaps.missing.member(module, name)) and not hasattr(module, name):
+            self.warn(line, cause)
+
+    def check_arguments(self, call: ast.Call) -> None:
+        function = self.resolve(call.func)
+        function = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
+        for keyword in call.keywords:
+            self.warn(keyword.lineno, gaps.missing.argument(getattr(function, "__qualname__", ""), keyword.arg or ""))
 
     def load(self, name: str, members: list[str], line: int, guarded: bool) -> ModuleType | None:
         top = name.partition(".")[0]
@@ -65,8 +95,7 @@ class _Preloader:
         try:
             return __import__(name, fromlist=members)
         except Exception as error:
-            if not guarded:
-                self.warnings.append(f"{self.name}, line {line}: importing `{name}` fails: {error}")
+            self.warn(line, gaps.cause_of(error) or (None if guarded else f"importing `{name}` fails: {error}"))
             return None
 
     def resolve(self, node: ast.expr) -> object:

@@ -12,6 +12,7 @@ from types import CodeType
 from typing import Any
 
 from . import replies
+from .adapters.versions.scopes import keep_locals
 from .preload import preload
 
 _MODULE = "grader"
@@ -31,7 +32,10 @@ def prepare(path: str) -> bytes:
     _path = path
     try:
         with open(path, encoding="utf-8-sig") as file:
-            tree = ast.parse(file.read(), path)
+            source = file.read()
+        tree = ast.parse(source, path)
+        if "exec" in source:
+            keep_locals(tree)
         _code = compile(tree, path, "exec", dont_inherit=True)
         sys.argv[:] = [path]
         # After the libraries, so that a grader called `json.py` does not hide one.

@@ -1,0 +1,27 @@
+"""Stands in for what glibc, OpenSSL, libyaml and the processor's floating-point flags give native Python."""
+
+from types import ModuleType
+
+from ...hooks import after_import
+
+
+def install() -> None:
+    after_import("time", f"{__name__}.strftime:patch")
+    after_import("hashlib", f"{__name__}.hashes:patch")
+    after_import("numpy", f"{__name__}.float_flags:patch")
+    after_import("yaml", f"{__name__}:name_c_loaders")
+
+
+def name_c_loaders(yaml: ModuleType) -> None:
+    for name in (
+        "BaseLoader",
+        "SafeLoader",
+        "FullLoader",
+        "UnsafeLoader",
+        "Loader",
+        "BaseDumper",
+        "SafeDumper",
+        "Dumper",
+    ):
+        setattr(yaml, f"C{name}", getattr(yaml, name))
+    vars(yaml)["__with_libyaml__"] = True
