@@ -39,6 +39,7 @@ pub mod python;
 mod row;
 mod run;
 mod sandbox;
+mod server;
 mod suggest;
 mod wasm;
 

@@ -42,7 +42,7 @@ impl Judging {
     }
 }
 
-fn timeout(text: &str) -> Result<humantime::Duration, &'static str> {
+pub(super) fn timeout(text: &str) -> Result<humantime::Duration, &'static str> {
     let time = humantime::parse_duration(text).ok().filter(|time| *time > Duration::ZERO);
     time.map(Into::into).ok_or("expected a time above zero, such as 30s")
 }

@@ -10,6 +10,7 @@ mod output;
 mod progress;
 mod run;
 mod runtime;
+mod serve;
 mod summary;
 mod terminal;
 mod validate;
@@ -32,6 +33,8 @@ enum Command {
     Run(run::Args),
     /// Check a grader, and try it on a few rows
     Validate(validate::Args),
+    /// Grade over HTTP
+    Serve(serve::Args),
     /// Manage the Python interpreter that graders run on
     Runtime(runtime::Args),
     #[command(name = crate::wasm::SUBCOMMAND, hide = true)]
@@ -63,6 +66,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match command {
         Command::Run(args) => run::run(&args),
         Command::Validate(args) => validate::run(&args),
+        Command::Serve(args) => serve::run(&args),
         Command::Runtime(args) => runtime::run(&args),
         Command::Compile(args) => compile::run(&args),
     };

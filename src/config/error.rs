@@ -8,6 +8,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::Spanned;
 
 use crate::json::Value;
+use crate::outcome::ErrorKind;
 
 /// What is wrong with a grader's config, and where.
 #[derive(Clone, Debug)]
@@ -23,9 +24,15 @@ pub struct ConfigError {
     pub message: String,
     /// As a warning, this lets the config load but no row be graded.
     pub(crate) stops_grading: bool,
+    /// Set where the config has the right shape, and its code, its formula or gradebox failed.
+    pub(crate) kind: Option<ErrorKind>,
 }
 
 impl ConfigError {
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind: Some(kind), ..self }
+    }
+
     pub(crate) fn stopping_grading(self) -> Self {
         Self { stops_grading: true, ..self }
     }
@@ -78,7 +85,8 @@ impl Place {
     }
 
     pub(crate) fn error(&self, message: impl Display) -> ConfigError {
-        ConfigError { file: None, line: None, place: self.clone(), message: message.to_string(), stops_grading: false }
+        let (place, message) = (self.clone(), message.to_string());
+        ConfigError { file: None, line: None, place, message, stops_grading: false, kind: None }
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
     let parts = link(parts, &fields.place("graders"))?;
     let names: Vec<&str> = parts.iter().map(|part| &*part.name).collect();
     let formula = Formula::parse(fields.required("calculate_output")?, &names)
-        .map_err(|problem| fields.error("calculate_output", problem))?;
+        .map_err(|problem| fields.error("calculate_output", problem).of_kind(ErrorKind::Formula))?;
     // An error is never turned into a score, so this key of the hosted service has no effect.
     fields.ignore(&["invalid_grade"]);
     Ok(Box::new(Multi { parts, formula }))

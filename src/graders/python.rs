@@ -8,7 +8,7 @@ use crate::config::{ConfigError, Fields, Place};
 use crate::json::Object;
 use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError, Scored};
-use crate::python::{Runtime, Script, Source};
+use crate::python::{LoadError, Runtime, Script, Source};
 use crate::row::Row;
 
 struct Python {
@@ -63,8 +63,13 @@ impl Kind for Python {
     fn prepare<'a>(&'a mut self, warnings: &'a mut Vec<ConfigError>) -> BoxFuture<'a, Result<(), ConfigError>> {
         Box::pin(async move {
             if let Some(source) = self.source.take() {
+                let fits = source.text.len() <= self.limits.source;
                 let loaded = Script::load(&self.runtime, source, &self.limits).await;
-                let script = loaded.map_err(|error| self.place.error(error))?;
+                let script = loaded.map_err(|error| match &error {
+                    LoadError::Setup(_) => self.place.error(error).of_kind(ErrorKind::Internal),
+                    LoadError::Grader(failure) if fits => self.place.error(&error).of_kind(failure.kind),
+                    LoadError::Grader(_) => self.place.error(error),
+                })?;
                 warnings.extend(script.warnings().iter().map(|warning| self.place.error(warning)));
                 self.script = Some(script);
             }

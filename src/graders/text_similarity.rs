@@ -62,7 +62,8 @@ struct Similarity {
 
 pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
     let (input, reference) = (Template::read(fields, "input")?, Template::read(fields, "reference")?);
-    let metrics: Vec<_> = METRICS.iter().map(|&(name, metric)| (name, Some(metric))).chain([("cosine", None)]).collect();
+    let metrics: Vec<_> =
+        METRICS.iter().map(|&(name, metric)| (name, Some(metric))).chain([("cosine", None)]).collect();
     let Some(metric) = fields.choice("evaluation_metric", &metrics)? else {
         return super::embedding::cosine(fields, input, reference);
     };

@@ -186,16 +186,19 @@ async fn wait(
     Ok(json!(found.transpose()?.unwrap_or_default()))
 }
 
-/// An exit status as `subprocess` gives it: the negative of a signal's number, for a child that did not exit.
 fn ending(stop: &Stop, isolated: Option<&Role>) -> Value {
-    let status = match stop {
+    json!([exit_status(stop), stop.to_string(), isolated.and_then(Role::unsupported)])
+}
+
+/// An exit status as `subprocess` gives it: the negative of a signal's number, for a guest that did not exit.
+pub(super) fn exit_status(stop: &Stop) -> i32 {
+    match stop {
         Stop::Exit(status) => status & 0xff,
         Stop::Finished(reply) => fatal_signal(reply).map_or(0, |signal| -i32::from(signal)),
         Stop::Trap(_) => -11,
         Stop::Output => -25,
         Stop::Time | Stop::Memory | Stop::Killed | Stop::Internal(_) => -9,
-    };
-    json!([status, stop.to_string(), isolated.and_then(Role::unsupported)])
+    }
 }
 
 /// The signal that a guest says it has died of.

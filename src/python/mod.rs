@@ -18,6 +18,7 @@ mod libraries;
 mod machine;
 mod marshal;
 mod packages;
+mod program;
 mod reply;
 mod rewrite;
 mod runtime;
@@ -25,5 +26,6 @@ mod script;
 
 pub use cache::SetupError;
 pub(crate) use candidate::{Context, Exam, Failure, Trial};
+pub use program::{Ending, Execution, Program, ProgramError, run_code};
 pub use runtime::{Inventory, Runtime, RuntimeOptions};
 pub use script::{Graded, LoadError, Script, Source};

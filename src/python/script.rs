@@ -135,7 +135,7 @@ impl Script {
                 }
                 if done < Stage::Body {
                     // A body that a snapshot may stand for must not tell one row from another, even unnoticed.
-                self.run_body(&mut machine, if self.repeatable == Stage::Body { BODY_SEED } else { seed }).await?;
+                    self.run_body(&mut machine, if self.repeatable == Stage::Body { BODY_SEED } else { seed }).await?;
                     if self.repeatable == Stage::Body {
                         self.offer(&mut machine);
                     }

@@ -92,7 +92,14 @@ impl Call {
             last_id: 0,
         };
         let logs = Sink::truncating(limits.logs);
-        Arc::new(Self { engine: engine.clone(), limits, logs, state: Mutex::new(state), offloading: tokio::sync::Mutex::default(), _seat: seat })
+        Arc::new(Self {
+            engine: engine.clone(),
+            limits,
+            logs,
+            state: Mutex::new(state),
+            offloading: tokio::sync::Mutex::default(),
+            _seat: seat,
+        })
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {

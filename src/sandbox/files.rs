@@ -32,7 +32,8 @@ impl ReadOnly {
 
     /// Shows all of `folder`, which need not exist yet, at `path`.
     pub(crate) fn add_folder(&mut self, path: &str, folder: PathBuf) {
-        self.folders.insert(path.trim_matches('/').to_owned(), Arc::new(HostFolder { existed: folder.exists(), path: folder }));
+        self.folders
+            .insert(path.trim_matches('/').to_owned(), Arc::new(HostFolder { existed: folder.exists(), path: folder }));
     }
 
     fn host_file(&self, path: &str) -> Option<HostFile> {
@@ -57,7 +58,11 @@ impl ReadOnly {
         let Some(mut file) = self.host_file(path) else { return Ok(None) };
         let Some(found) = file.look(|root| root.metadata(&file.path))? else { return Ok(None) };
         file.len = usize::try_from(found.len()).unwrap_or(usize::MAX);
-        Ok(if found.is_dir() { Some(Node::Folder(path.to_owned())) } else { found.is_file().then_some(Node::Host(file)) })
+        Ok(if found.is_dir() {
+            Some(Node::Folder(path.to_owned()))
+        } else {
+            found.is_file().then_some(Node::Host(file))
+        })
     }
 
     fn names(&self, path: &str) -> io::Result<Vec<String>> {
@@ -94,7 +99,14 @@ impl HostFile {
         match act(root) {
             // An error that is not the system's is `cap-std` refusing the path.
             Err(error) if error.raw_os_error().is_none() => Ok(None),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename) => Ok(None),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+                ) =>
+            {
+                Ok(None)
+            }
             found => found.map(Some),
         }
     }
@@ -103,7 +115,8 @@ impl HostFile {
         if offset >= self.len {
             return Ok(0);
         }
-        self.look(|root| root.open(&self.path)?.into_std().read_at(into, offset as u64))?.ok_or_else(|| ErrorKind::NotFound.into())
+        self.look(|root| root.open(&self.path)?.into_std().read_at(into, offset as u64))?
+            .ok_or_else(|| ErrorKind::NotFound.into())
     }
 }
 
@@ -179,7 +192,12 @@ impl FileTree {
 
     /// The names in a folder, sorted.
     pub(super) fn names(&self, path: &str) -> Vec<String> {
-        let mut names: BTreeSet<_> = self.read_only.iter().flat_map(|part| part.names(path).map_err(|error| self.call.fail(&error))).flatten().collect();
+        let mut names: BTreeSet<_> = self
+            .read_only
+            .iter()
+            .flat_map(|part| part.names(path).map_err(|error| self.call.fail(&error)))
+            .flatten()
+            .collect();
         if path.is_empty() {
             names.extend(["dev".into(), "tmp".into()]);
         } else {

@@ -85,11 +85,7 @@ impl Stack {
 }
 
 impl Host {
-    pub(super) fn store(
-        engine: &wasmtime::Engine,
-        process: Process,
-        door: Option<Box<dyn Door>>,
-    ) -> Store<Self> {
+    pub(super) fn store(engine: &wasmtime::Engine, process: Process, door: Option<Box<dyn Door>>) -> Store<Self> {
         let call = process.call.clone();
         let limiter = Limiter { memory: call.claim(Resource::Memory), refused: false, cap: None };
         let stack = Stack { seen: None, held: call.claim(Resource::Stack) };

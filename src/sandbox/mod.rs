@@ -21,6 +21,7 @@ mod reset;
 mod scheduler;
 mod scratch;
 mod snapshot;
+mod transfer;
 mod wasi;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -33,6 +34,7 @@ pub(crate) use instance::{Code, Door, Guest, Instance};
 pub(crate) use process::{Lineage, Process};
 pub(crate) use program::{Exchange, HostFunction, Program};
 pub(crate) use snapshot::Snapshot;
+pub(crate) use transfer::Files;
 pub(crate) use wasmtime_wasi::p1::types::Errno;
 
 /// Why a guest ended without returning. Unlike an [`Errno`], the guest cannot catch one.

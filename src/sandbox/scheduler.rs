@@ -144,7 +144,8 @@ impl Call {
         });
         let mut charged = Duration::ZERO;
         loop {
-            let done = self.queue(tokio::time::timeout(SLICE, &mut timed)).await.ok().transpose().map_err(Stop::internal)?;
+            let done =
+                self.queue(tokio::time::timeout(SLICE, &mut timed)).await.ok().transpose().map_err(Stop::internal)?;
             let used = done.as_ref().map_or_else(&spent, |(_, took)| *took).max(charged);
             self.state().clock.add_computed(used.saturating_sub(std::mem::replace(&mut charged, used)));
             self.wake_blocked();

@@ -115,7 +115,13 @@ def start():
     child = multiprocessing.Process(target=Levenshtein.distance, args=('ab' * 200_000, 'bca' * 200_000))
     child.start(); child.join(0.1); child.kill()
 ";
-    check("time = '1s'", &[(&format!("{start}start()"), json!(1)), (&format!("{start}for _ in range(12): start()"), json!("time_limit"))]);
+    check(
+        "time = '1s'",
+        &[
+            (&format!("{start}start()"), json!(1)),
+            (&format!("{start}for _ in range(12): start()"), json!("time_limit")),
+        ],
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod code_exec;
 mod config;
+mod differential;
 mod isolation;
 mod judge;
 mod limits;
@@ -11,6 +12,7 @@ mod rows;
 mod run;
 mod runtime;
 mod scripted;
+mod serve;
 mod similarity;
 mod snippets;
 mod suite;

@@ -6,13 +6,15 @@
 
 mod survey;
 mod table;
+mod widen;
 
 use std::collections::BTreeMap;
 
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{
-    BlockType, CodeSection, Encode, EntityType, ExportKind, ExportSection, Function, FunctionSection, ImportSection,
-    Instruction, MemArg, MemorySection, Module, RawSection, TypeSection, ValType,
+    BlockType, CodeSection, ConstExpr, Encode, EntityType, ExportKind, ExportSection, Function, FunctionSection,
+    GlobalSection, GlobalType, ImportSection, Instruction, MemArg, MemorySection, Module, RawSection, TypeSection,
+    ValType,
 };
 use wasmparser::{FuncType, Operator, Parser, Payload};
 use wasmtime::{Result, format_err};
@@ -22,7 +24,7 @@ use crate::sandbox::gate;
 use survey::Survey;
 
 /// Part of the cache's key. Raise it when the output of [`rewrite`] changes.
-pub(super) const VERSION: &str = "2";
+pub(super) const VERSION: &str = "3";
 
 /// The function index of the one import.
 const GATE: u32 = 0;
@@ -32,11 +34,21 @@ pub(super) struct Parts {
     pub(super) memory: Vec<u8>,
 }
 
-/// Calls of `callee`, made in `callers` or else anywhere, go to `body` instead.
+/// Each `site`, in `callers` or else anywhere, becomes a call of `body`.
 struct Redirect {
-    callee: u32,
+    site: Site,
     callers: Vec<u32>,
     body: Function,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Site {
+    /// A call of this function.
+    Call(u32),
+    /// A read of the C variable at this address.
+    Read(u64),
+    /// This number.
+    Constant(i32),
 }
 
 /// The three sections that describe functions.
@@ -64,7 +76,13 @@ pub(super) fn rewrite(wasm: &[u8]) -> Result<Parts> {
         let payload = payload?;
         let raw = payload.as_section().map(|(id, range)| RawSection { id, data: &wasm[range] });
         match (payload, raw) {
-            (Payload::TagSection(_) | Payload::GlobalSection(_), Some(raw)) => drop(code.section(&raw)),
+            (Payload::TagSection(_), Some(raw)) => drop(code.section(&raw)),
+            (Payload::GlobalSection(reader), _) => {
+                let mut globals = GlobalSection::new();
+                RoundtripReencoder.parse_global_section(&mut globals, reader)?;
+                let spare = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
+                code.section(globals.global(spare, &ConstExpr::i32_const(0)));
+            }
             (Payload::ExportSection(reader), _) => {
                 let mut exports = ExportSection::new();
                 RoundtripReencoder.parse_export_section(&mut exports, reader)?;
@@ -93,20 +111,23 @@ impl Functions {
             this.add(type_of(function), &stub(name, &survey.types[type_of(function) as usize])?);
         }
 
-        let redirects = [host_call(survey)?, collector_clock(survey)?];
+        let mut redirects =
+            vec![host_call(survey)?, collector_clock(survey)?, parser_depth(survey)?, empty_path(survey)?];
+        redirects.extend(widen::redirects(survey)?);
         let first_redirect = u32::try_from(survey.function_types.len())?;
         let first_dispatcher = first_redirect + u32::try_from(redirects.len())?;
         let mut dispatchers = BTreeMap::new();
         for (caller, body) in (u32::try_from(survey.imports.len())?..).zip(&survey.bodies) {
             let (mut bytes, mut copied) = (Vec::new(), body.range().start);
+            let own: Vec<_> = (first_redirect..).zip(&redirects).filter(|(_, it)| it.applies_in(caller)).collect();
+            let redirected = |site| own.iter().find(|(_, it)| it.site == site).map(|it| it.0);
             let mut operators = body.get_operators_reader()?;
             while !operators.eof() {
                 let (operator, start) = operators.read_with_offset()?;
                 let instead = match operator {
-                    Operator::Call { function_index } => (first_redirect..)
-                        .zip(&redirects)
-                        .find(|(_, it)| it.applies(caller, function_index))
-                        .map(|it| it.0),
+                    Operator::Call { function_index } => redirected(Site::Call(function_index)),
+                    Operator::I32Load { memarg } => redirected(Site::Read(memarg.offset)),
+                    Operator::I32Const { value } => redirected(Site::Constant(value)),
                     Operator::CallIndirect { type_index, .. } => {
                         let next = first_dispatcher + u32::try_from(dispatchers.len())?;
                         Some(*dispatchers.entry(type_index).or_insert(next))
@@ -125,7 +146,13 @@ impl Functions {
         }
 
         for redirect in &redirects {
-            this.add(type_of(redirect.callee), &redirect.body);
+            let like = match redirect.site {
+                Site::Call(callee) => callee,
+                // Any function that takes and gives as many words will do.
+                Site::Read(_) => survey.function("host_alloc")?,
+                Site::Constant(_) => survey.function("PyThreadState_Get")?,
+            };
+            this.add(type_of(like), &redirect.body);
         }
         let entries = table::by_type(&survey.table, &survey.function_types);
         for type_index in dispatchers.into_iter().map(|(key, index)| (index, key)).collect::<BTreeMap<_, _>>().values()
@@ -146,8 +173,8 @@ impl Functions {
 }
 
 impl Redirect {
-    fn applies(&self, caller: u32, callee: u32) -> bool {
-        self.callee == callee && (self.callers.is_empty() || self.callers.contains(&caller))
+    fn applies_in(&self, caller: u32) -> bool {
+        self.callers.is_empty() || self.callers.contains(&caller)
     }
 }
 
@@ -194,7 +221,15 @@ fn host_call(survey: &Survey) -> Result<Redirect> {
     code.i64_const(gate::TAKE).local_get(answer).i64_extend_i32_u();
     finish_gate_call(&mut code, 1);
     code.end();
-    Ok(Redirect { callee: door, callers: Vec::new(), body })
+    Ok(Redirect { site: Site::Call(door), callers: Vec::new(), body })
+}
+
+/// The parser stops at depth 4,000 on WASI and 6,000 natively, so it starts counting from below zero.
+fn parser_depth(survey: &Survey) -> Result<Redirect> {
+    let (parse, level) = (survey.function("_PyPegen_parse")?, MemArg { offset: 88, ..UNALIGNED });
+    let mut body = Function::new([]);
+    body.instructions().local_get(0).i32_const(4000 - 6000).i32_store(level).local_get(0).call(parse).end();
+    Ok(Redirect { site: Site::Call(parse), callers: Vec::new(), body })
 }
 
 /// The garbage collector times itself. That must not count as a grader reading the clock.
@@ -202,5 +237,15 @@ fn collector_clock(survey: &Survey) -> Result<Redirect> {
     let mut body = Function::new([]);
     body.instructions().local_get(0).i64_const(0).i64_store(UNALIGNED).i32_const(0).end();
     let callers = vec![survey.function("gc_collect_main")?, survey.function("_PyGC_Collect")?];
-    Ok(Redirect { callee: survey.function("PyTime_PerfCounterRaw")?, callers, body })
+    Ok(Redirect { site: Site::Call(survey.function("PyTime_PerfCounterRaw")?), callers, body })
+}
+
+/// The C library takes an empty path for the working directory. On Linux it names nothing.
+fn empty_path(survey: &Survey) -> Result<Redirect> {
+    let find = survey.function("__wasilibc_find_relpath_alloc")?;
+    let mut body = Function::new([]);
+    let mut code = body.instructions();
+    code.local_get(0).i32_load8_u(UNALIGNED).i32_eqz().if_(BlockType::Empty).i32_const(-1).return_().end();
+    code.local_get(0).local_get(1).local_get(2).local_get(3).local_get(4).call(find).end();
+    Ok(Redirect { site: Site::Call(find), callers: Vec::new(), body })
 }

@@ -17,6 +17,8 @@ pub(super) struct Survey<'a> {
     pub(super) function_types: Vec<u32>,
     pub(super) imports: Vec<&'a str>,
     pub(super) memory: Option<wasm_encoder::MemoryType>,
+    /// The index of a global that is added for the redirects' use. It is 0 in each new instance.
+    pub(super) spare_global: u32,
     pub(super) table: Vec<Entry>,
     pub(super) bodies: Vec<FunctionBody<'a>>,
 }
@@ -46,6 +48,7 @@ impl<'a> Survey<'a> {
                         }
                     }
                 }
+                Payload::GlobalSection(reader) => survey.spare_global = reader.count(),
                 Payload::CodeSectionEntry(body) => survey.bodies.push(body),
                 Payload::CustomSection(section) => {
                     let KnownCustom::Name(names) = section.as_known() else { continue };

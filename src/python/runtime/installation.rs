@@ -82,7 +82,18 @@ impl Installation {
         let code = Code::load(&engine, &interpreter.join(interpreter::CODE))
             .map_err(|stop| SetupError(format!("{stop}\nhint: `gradebox runtime clean` clears a damaged cache")))?;
         let (shelf, layers, building) = Default::default();
-        Ok(Self { engine, code, files: Arc::new(files), shelf, home, added, interpreter, key: key(shaped_by), layers, building })
+        Ok(Self {
+            engine,
+            code,
+            files: Arc::new(files),
+            shelf,
+            home,
+            added,
+            interpreter,
+            key: key(shaped_by),
+            layers,
+            building,
+        })
     }
 
     /// The first process of `call`, which can read the interpreter's files and `more`.

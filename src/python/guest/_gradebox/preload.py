@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from types import ModuleType
 
 from .adapters import gaps
@@ -90,11 +91,11 @@ class _Preloader:
     def load(self, name: str, members: list[str], line: int, guarded: bool) -> ModuleType | None:
         top = name.partition(".")[0]
         # Helpers are the user's code, which belongs to the module body.
-        if top not in sys.modules and PathFinder.find_spec(top, [self.folder]):
+        if top not in sys.modules and PathFinder.find_spec(top, [self.folder]) and not find_spec(top):
             return None
         try:
             return __import__(name, fromlist=members)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.warn(line, gaps.cause_of(error) or (None if guarded else f"importing `{name}` fails: {error}"))
             return None
 

@@ -38,9 +38,9 @@ def prepare(path: str) -> bytes:
             keep_locals(tree)
         _code = compile(tree, path, "exec", dont_inherit=True)
         sys.argv[:] = [path]
-        # After the libraries, so that a grader called `json.py` does not hide one.
-        sys.path += [os.path.dirname(path), "/tmp"]
         warnings = preload(tree, path)
+        # Only now, so that no library's import runs the user's code, and last, so that `json.py` hides nothing.
+        sys.path += [os.path.dirname(path), "/tmp"]
     except BaseException as error:
         return replies.failure(error)
     gc.freeze()

@@ -13,6 +13,7 @@ for _name in ("atexit", "queue", "threading", "traceback", "gradebox"):
     import_module(_name)
 for _name in ("solution:prepare", "solution:program", "solution:call", "solution:serve", "tests:prepare", "tests:run"):
     entry.find(f"_gradebox.candidate.{_name}")
+entry.find("_gradebox.candidate.standalone:run")
 
 _PROMPT = """from typing import Dict, List, Optional, Tuple
 def tidy(xs: List[int], by: Optional[int]) -> List[int]:
