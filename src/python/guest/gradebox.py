@@ -5,6 +5,7 @@ plus sleep in the sandbox, and also count toward the grader's own limits.
 """
 
 import contextlib
+import errno
 import os
 import time
 from typing import Any, NamedTuple, NoReturn, Self
@@ -19,6 +20,7 @@ __all__ = ["Candidate", "CandidateError", "Run", "load", "run"]
 
 _LONGEST_OUTPUT = 16 << 20
 _CHUNK = 1 << 16
+_TIMED_OUT = Failure("time_limit", "the candidate passed its timeout")
 
 
 class CandidateError(Exception):
@@ -101,6 +103,9 @@ def load(source: str, *, timeout: float = 15) -> Candidate:
 
 
 class _Supervisor(Judge):
+    # Reading an integer cannot be interrupted.
+    digits = 100_000
+
     def __init__(self, child: int, reader: int, writer: int, timeout: float) -> None:
         super().__init__(Channel(reader, writer, _LONGEST_OUTPUT, self._wait))
         self._child, self._descriptors = child, (reader, writer)
@@ -131,11 +136,17 @@ class _Supervisor(Judge):
     def _wait(self, descriptor: int, writes: bool) -> None:
         if self._failure:
             self.fail(self._failure)
-        left = (self._deadline or 0) - time.monotonic()
-        if left <= 0 or not any(
-            host.wait([] if writes else [descriptor], [descriptor] if writes else [], timeout=left)
-        ):
-            self.fail(Failure("time_limit", "the candidate passed its timeout"))
+        read, write = ([], [descriptor]) if writes else ([descriptor], [])
+        self.pace()
+        if not any(host.wait(read, write, timeout=self._left())):
+            self.fail(_TIMED_OUT)
+
+    def _left(self) -> float:
+        return (self._deadline or 0) - time.monotonic()
+
+    def pace(self) -> None:
+        if self._left() <= 0:
+            self.fail(_TIMED_OUT)
 
     def ending(self) -> Failure:
         ending = self._collect()
@@ -165,10 +176,14 @@ def _start(function: str, source: str, descriptors: dict[int, int]) -> int:
     """Start a child, and close our copies of its descriptors."""
     imports = "\n".join(line for line in source.splitlines() if "import" in line and line.isascii())[:4000]
     payload = source.encode(errors="surrogatepass")
+    function = f"{solution.__name__}:{function}"
     try:
-        return host.start(
-            "isolated", f"{solution.__name__}:{function}", payload, descriptors, f"import gradebox\n{imports}"
-        )
+        return host.start("isolated", function, payload, descriptors, f"import gradebox\n{imports}")
+    except OSError as error:
+        if error.errno != errno.ENOMEM:
+            raise
+        # The libraries that it names do not fit, and that must be its own failure.
+        return host.start("isolated", function, payload, descriptors, "import gradebox")
     finally:
         for descriptor in descriptors.values():
             os.close(descriptor)

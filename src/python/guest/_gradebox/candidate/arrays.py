@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 # Raw bytes must never be read as these arrays' pointers to objects.
-_POINTER_FREE = re.compile(r"[<>|][biufcSUmM]\d+(\[\w+\])?")
+_POINTER_FREE = re.compile(r"[<>|][biufcSUmM]\d+(\[([1-9]\d{0,5})?[a-zA-Z]+\])?")
 
 
 def is_plain(value: Any) -> bool:
@@ -16,6 +16,14 @@ def is_plain(value: Any) -> bool:
 def is_changeable(value: Any) -> bool:
     numpy = sys.modules.get("numpy")
     return bool(numpy and issubclass(type(value), numpy.ndarray))
+
+
+def widened(value: Any) -> Any:
+    """numpy rounds a Python number to the other operand's type, so a narrow infinity equals every large number."""
+    numpy = sys.modules["numpy"]
+    if is_plain(value) and value.size == 1 and value.dtype.char in "efF" and numpy.isinf(value):
+        return value.astype(numpy.promote_types(value.dtype, float))
+    return value
 
 
 def take_apart(value: Any) -> list[Any]:

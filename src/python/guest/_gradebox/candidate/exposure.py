@@ -13,7 +13,7 @@ _SIMPLE_MODULES = frozenset(
         *("_io", "random", "_random", "_thread", "uuid", "unittest.mock"),
     }
 )
-_CLOSED_NAMES = frozenset(["format", "format_map", "mro", "configure_mock"])
+_CLOSED_NAMES = frozenset(["format", "format_map", "mro", "configure_mock", "attach_mock", "mock_add_spec"])
 _INTERNAL = (types.ModuleType, types.FrameType, types.CodeType, types.TracebackType, types.CellType)
 _RUNNING = (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType)
 

@@ -6,6 +6,7 @@ never asked to compare itself with the tests' data.
 """
 
 import re
+import sys
 import types
 from collections.abc import Callable
 from functools import cache
@@ -14,9 +15,10 @@ from typing import Any, NoReturn, Protocol
 from .verdicts import Failure
 
 _ARITHMETIC = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor"
+_COMPARISONS = frozenset(f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge"))
 _BINARY = frozenset(
     [f"__{side}{name}__" for name in _ARITHMETIC.split() for side in ("", "r", "i")]
-    + [f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "divmod", "rdivmod")]
+    + [*_COMPARISONS, "__divmod__", "__rdivmod__"]
 )
 _OTHER = """
     call iter next reversed len getitem setitem delitem contains bool hash repr str format int float complex index
@@ -26,6 +28,8 @@ _OTHER = """
 SPECIAL = _BINARY | {f"__{name}__" for name in _OTHER.split()}
 # Libraries trust other such names: numpy would take a raw address from `__array_interface__`.
 _READABLE = frozenset(["__name__", "__qualname__", "__doc__", "__dict__", "__wrapped__"])
+# Comparisons that sets and data frames spell as methods. `assertSetEqual` relies on one.
+_COMPARING_METHODS = frozenset(["difference", "symmetric_difference", "issubset", "issuperset", "isdisjoint", "equals"])
 _VIEWS: tuple[object, ...] = ({}.keys(), {}.values(), {}.items())
 _FAMILIAR = {
     kind.__name__: kind
@@ -107,6 +111,7 @@ def _subclass(name: str, methods: str, twin: type | None, guarded: bool) -> type
     if guarded:
         # Without it, `in` iterates on this side.
         members.pop("__contains__", None)
+        members["__getattr__"] = _guarded_attribute
         members |= {method: _guarding(method, method in own) for method in _BINARY}
         members |= {method: _GUARDS[method] for method in own.intersection(_GUARDS)}
     fixed = {"__slots__": (), "__doc__": property(lambda self: _ask(self, "getattr", "__doc__"))}
@@ -135,11 +140,42 @@ def _guarding(method: str, is_defined: bool) -> Callable[..., Any]:
             verdict = other.__eq__(self)
             if verdict is not NotImplemented:
                 return bool(verdict) == (method == "__eq__")
-        found, wanted = type(self).__name__, type(other).__name__
-        message = f"the candidate gave a `{found}` object, not plain data, to compare or combine with a `{wanted}`"
-        self._gradebox_place[0].fail(Failure("wrong_answer", message))
+        _refuse(self, other)
 
     return guard
+
+
+def _refuse(handle: Handle, other: object) -> NoReturn:
+    found, wanted = type(handle).__name__, type(other).__name__
+    message = f"the candidate gave a `{found}` object, not plain data, to compare or combine with a `{wanted}`"
+    handle._gradebox_place[0].fail(Failure("wrong_answer", message))
+
+
+def _guarded_attribute(self: Handle, name: str) -> Any:
+    """A method is not shown the tests' data if it would then decide a comparison."""
+    value = Handle.__getattr__(self, name)
+    if not (is_handle(value) and callable(value)):
+        return value
+    is_comparing = _is_comparing()
+    if not is_comparing and name not in _COMPARING_METHODS:
+        return value
+
+    def method(*arguments: object, **keywords: object) -> Any:
+        for other in (*arguments, *keywords.values()):
+            is_collection = isinstance(other, (set, frozenset)) or type(other).__module__.startswith("pandas")
+            if (is_comparing or is_collection) and not _are_neighbours(self, other):
+                _refuse(self, other)
+        return value(*arguments, **keywords)
+
+    return method
+
+
+def _is_comparing() -> bool:
+    """Whether a comparison that one of this side's classes defines is under way."""
+    frame: types.FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_name not in _COMPARISONS:
+        frame = frame.f_back
+    return bool(frame)
 
 
 def _are_neighbours(handle: Handle, other: Any) -> bool:

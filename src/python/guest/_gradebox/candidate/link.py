@@ -45,6 +45,8 @@ _OPERATIONS: dict[str, Callable[..., object]] = {
 
 class Link:
     guarded = False
+    #: The most digits of an integer that arrives, or 0 for any number.
+    digits = 0
 
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
@@ -59,6 +61,9 @@ class Link:
         """End the conversation."""
         raise NotImplementedError
 
+    def pace(self) -> None:
+        """Called now and then while a message is read, to `fail` if that takes too long."""
+
     def lose(self, error: BaseException) -> NoReturn:
         """End the conversation because a message could not be carried."""
         self.fail(
@@ -66,7 +71,7 @@ class Link:
         )
 
     def ask(self, operation: str, number: int, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        exchange = plain.Exchange(self.objects, operation == "__call__")
+        exchange = plain.Exchange(self.objects, operation == "__call__", self.pace)
         captures = self.guarded and sys.stdout is not sys.__stdout__
         try:
             values = exchange.write_all([*arguments, *keywords.values()])
@@ -98,7 +103,7 @@ class Link:
 
     def next_reply(self) -> Any:
         """Answer requests until something else arrives."""
-        while (message := plain.loads(self.channel.receive()))[0] == "ask":
+        while (message := plain.loads(self.channel.receive(), self.digits))[0] == "ask":
             self.answer(*message[1:])
         if message[0] == "end":
             _, verdict, text = message
@@ -106,7 +111,7 @@ class Link:
         return message
 
     def answer(self, operation: str, number: int, nodes: list[Any], names: list[str], captures: bool) -> None:
-        exchange = plain.Exchange(self.objects, operation == "__call__")
+        exchange = plain.Exchange(self.objects, operation == "__call__", self.pace)
         target, arguments = self.objects.lent[number], exchange.read_all(nodes)
         watched = exchange.watch()
         positional = len(arguments) - len(names)

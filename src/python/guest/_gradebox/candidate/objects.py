@@ -29,7 +29,7 @@ class Objects:
         #: What the other side holds handles to, by number.
         self.lent: dict[int, Any] = {}
         self._owner = owner
-        self._guarded = guarded
+        self.guarded = guarded
         self._lent_numbers: dict[int, int] = {}
         self._borrowed: dict[int, Any] = {}
         self._borrowed_numbers: dict[int, int] = {}
@@ -56,7 +56,7 @@ class Objects:
                 return ["error class", self._write_error_class(value)]
             if _PLAIN_CLASSES.get(name := value.__name__) is value:
                 return ["class", name]
-        if self._guarded and exposure.is_internal(value):
+        if self.guarded and exposure.is_internal(value):
             raise TypeError(f"a {kind.__name__} cannot be given to the candidate")
         if kind is CoroutineType:
             return ["coroutine", self.lend(value)]
@@ -73,7 +73,7 @@ class Objects:
                 ):
                     return kind[member[1]]
                 if number not in self._borrowed:
-                    self._borrow(number, handles.make(self._owner, number, description, self.shared, self._guarded))
+                    self._borrow(number, handles.make(self._owner, number, description, self.shared, self.guarded))
                 return self._borrowed[number]
             case ["yours", int(number)]:
                 return self.lent[number]
@@ -83,7 +83,7 @@ class Objects:
                 return _error(self._read_error_class(kind), text, *exchange.read_all(parts))
             case ["error class", description]:
                 kind = self._read_error_class(description)
-                if self._guarded and not exchange.is_call and (kind.__module__, kind.__name__) in _ERRORS:
+                if self.guarded and not exchange.is_call and (kind.__module__, kind.__name__) in _ERRORS:
                     # With `Empty = Exception`, a test's `except Empty` would swallow its own failed assertion.
                     return type(kind.__name__, (kind,), {})
                 return kind

@@ -9,17 +9,23 @@ import json
 import sys
 from binascii import a2b_base64, b2a_base64
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
+from itertools import islice
 from operator import is_
 from typing import Any, Protocol
 
 from . import arrays
 
 MAX_DEPTH = 1000
+#: Items, counting what is shared each time that it occurs, as comparing and hashing do.
+MAX_SIZE = 1 << 26
+_MAX_FIELDS = 1000
+#: How many nodes are read, or keys hashed, between two calls of `pace`.
+_STRIDE = 256
 _FRAMES_PER_LEVEL = 4
 _SCALARS = frozenset([type(None), bool, int, float, str])
 _UNFINISHED = object()
@@ -28,25 +34,28 @@ _decode = json.JSONDecoder().raw_decode
 
 
 def dumps(message: object) -> bytes:
-    return _with_any_integer(_encode, message).encode("utf-8", "surrogatepass")  # type: ignore[no-any-return]
+    return _with_digits(0, _encode, message).encode("utf-8", "surrogatepass")  # type: ignore[no-any-return]
 
 
-def loads(data: bytes | bytearray) -> Any:
-    return _with_any_integer(_decode, data.decode("utf-8", "surrogatepass"))[0]
+def loads(data: bytes | bytearray, digits: int = 0) -> Any:
+    """`digits` limits the length of an integer, unless it is 0."""
+    return _with_digits(digits, _decode, data.decode("utf-8", "surrogatepass"))[0]
 
 
-def _with_any_integer(convert: Callable[[Any], Any], value: object) -> Any:
-    digits = sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(0)
+def _with_digits(digits: int, convert: Callable[[Any], Any], value: object) -> Any:
+    before = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(digits)
     try:
         return convert(value)
     finally:
-        sys.set_int_max_str_digits(digits)
+        sys.set_int_max_str_digits(before)
 
 
 class Others(Protocol):
     #: The classes that both sides define, by name.
     shared: dict[str, type]
+    #: Whether what is read comes from a candidate.
+    guarded: bool
 
     def write(self, value: Any, exchange: "Exchange") -> list[Any]: ...
 
@@ -69,9 +78,9 @@ def _zone(zone: timezone) -> list[Any]:
 
 # What cannot change: how to take it apart, and how to put it together.
 _FIXED: dict[type, tuple[Callable[[Any], list[Any]], Callable[..., object]]] = {
-    int: (lambda it: [int.__int__(it)], int),
-    float: (lambda it: [float.__float__(it)], float),
-    str: (lambda it: [str.__str__(it)], str),
+    int: (lambda it: [int.__int__(it)], int.__int__),
+    float: (lambda it: [float.__float__(it)], float.__float__),
+    str: (lambda it: [str.__str__(it)], str.__str__),
     bytes: (lambda it: [b2a_base64(it, newline=False).decode()], a2b_base64),
     tuple: (list, lambda *items: items),
     frozenset: (list, lambda *items: frozenset(items)),
@@ -96,6 +105,8 @@ _PLAIN = frozenset(CLASSES.values())
 
 @cache
 def _named_tuple(name: str, *fields: str) -> type:
+    if len(fields) > _MAX_FIELDS:
+        raise ValueError(f"a named tuple has more than {_MAX_FIELDS} fields")
     return namedtuple(name, fields, rename=True)
 
 
@@ -103,23 +114,15 @@ def _contents(value: Any) -> list[Any]:
     return [*value.keys(), *value.values()] if isinstance(value, dict) else list(value)
 
 
-def _fill(target: Any, items: list[Any]) -> None:
-    target.clear()
-    if isinstance(target, dict):
-        half = len(items) // 2
-        pairs = zip(items[:half], items[half:], strict=True)
-        (OrderedDict.update if isinstance(target, OrderedDict) else dict.update)(target, pairs)
-    elif isinstance(target, set):
-        target.update(items)
-    else:
-        target.extend(items)
-
-
 class Exchange:
     """The values of one request and its reply. A malformed node raises some `Exception`."""
 
-    def __init__(self, others: Others, is_call: bool) -> None:
+    def __init__(self, others: Others, is_call: bool, pace: Callable[[], None] = lambda: None) -> None:
+        """`pace` is called now and then while reading, and may raise to end it."""
         self.is_call = is_call
+        self._pace = pace
+        self._size = 0
+        self._sizes: dict[int, int] = {}
         self._others = others
         self._values: list[Any] = []
         self._numbers: dict[int, int] = {}
@@ -154,25 +157,34 @@ class Exchange:
             value = self._values[node[1]]
             if value is _UNFINISHED:
                 raise ValueError("a value that cannot change contains itself")
+            self._size += self._sizes.get(node[1] % len(self._values), 0)
+            if self._size > MAX_SIZE:
+                raise ValueError(f"written out, it has more than {MAX_SIZE} items")
             return value
-        number = len(self._values)
+        number, size_before = len(self._values), self._size
+        if number % _STRIDE == _STRIDE - 1:
+            self._pace()
         self._values.append(_UNFINISHED)
         kind = CLASSES.get(tag)
         if kind in _FIXED:
-            value = _FIXED[kind][1](*self.read_all(node[1]))
+            parts = self._read_key_parts(node[1])
+            is_long_set = kind is frozenset and len(parts) > _STRIDE
+            value = frozenset(self._fill(set(), parts)) if is_long_set else _FIXED[kind][1](*parts)
         elif kind:
             setting = self.read(node[1])
             value = deque(maxlen=setting) if kind is deque else defaultdict(setting) if kind is defaultdict else kind()
             self._values[number] = value
-            _fill(value, self.read_all(node[2]))
+            self._fill(value, self.read_all(node[2]))
         elif tag == "namedtuple":
             value = self._read_named_tuple(*node[1:])
         elif tag == "numpy":
             value = arrays.put_together(*self.read_all(node[1]))
+            value = arrays.widened(value) if self._others.guarded else value
         else:
             value = self._others.read(node, self)
         self._values[number] = value
         self._numbers[id(value)] = number
+        self._sizes[number] = self._size - size_before
         return value
 
     def write_all(self, values: list[Any]) -> list[Any]:
@@ -181,7 +193,33 @@ class Exchange:
     def read_all(self, nodes: list[Any]) -> list[Any]:
         if type(nodes) is not list:
             raise TypeError("a node's items are not a list")
+        self._size += len(nodes)
         return self._each(self.read, nodes)
+
+    def _read_key_parts(self, nodes: list[Any]) -> list[Any]:
+        """Of a value that may be a key, and so be compared while it is read: long strings and numbers weigh more."""
+        parts = self.read_all(nodes)
+        self._size += sum(map(sys.getsizeof, nodes)) >> 8
+        return parts
+
+    def _fill(self, target: Any, items: list[Any]) -> Any:
+        target.clear()
+        if isinstance(target, dict):
+            half = len(items) // 2
+            rest = zip(items[:half], items[half:], strict=True)
+            self._update(OrderedDict.update if isinstance(target, OrderedDict) else dict.update, target, rest)
+        elif isinstance(target, set):
+            self._update(set.update, target, iter(items))
+        else:
+            target.extend(items)
+        return target
+
+    def _update(self, update: Callable[..., None], target: object, rest: Iterator[Any]) -> None:
+        """In steps, since keys with equal hashes take quadratic time."""
+        while step := list(islice(rest, _STRIDE)):
+            update(target, step)
+            if len(step) == _STRIDE:
+                self._pace()
 
     def _each(self, convert: Callable[[Any], Any], items: list[Any]) -> list[Any]:
         if _SCALARS.issuperset(map(type, items)):
@@ -202,7 +240,7 @@ class Exchange:
         kind: Any = self._others.shared.get(name)
         if getattr(kind, "_fields", None) != fields:
             kind = _named_tuple(name, *fields)
-        return kind._make(self.read_all(items))
+        return kind._make(self._read_key_parts(items))
 
     def watch(self) -> list[tuple[int, Any]]:
         """What each changeable value that was read holds now, for `changes`."""
@@ -227,7 +265,7 @@ class Exchange:
         for number, nodes in changes:
             target, items = self._values[number], self.read_all(nodes)
             if issubclass(type(target), _CHANGEABLE):
-                _fill(target, items)
+                self._fill(target, items)
             elif arrays.is_changeable(target):
                 target.flat = arrays.put_together(*items).reshape(target.size)
             else:

@@ -7,7 +7,7 @@ import reprlib
 import struct
 import sys
 from importlib import import_module
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 from _gradebox import host, replies
@@ -66,7 +66,7 @@ def run_with(link: Judge, compiled: bytes, entry: str) -> bytes:
     sys.set_int_max_str_digits(0)
     sys.argv[:] = [_TEST]
     link.await_loading()
-    lacking = _Lacking(link, entry)
+    lacking = _Lacking(link, entry, code)
     names = _Globals(entry, __name__="__main__", __builtins__=lacking)
     sys.modules["__main__"] = _Main(names)  # type: ignore[assignment]
     sys.modules[solution.NAME] = _importable(lacking)
@@ -83,15 +83,20 @@ def run_with(link: Judge, compiled: bytes, entry: str) -> bytes:
 class _Lacking(dict[str, Any]):
     """The tests' builtins, and so the last place where Python looks for a name."""
 
-    def __init__(self, link: Judge, entry: str) -> None:
+    def __init__(self, link: Judge, entry: str, test: CodeType) -> None:
         super().__init__(vars(builtins))
         self.pop(entry, None)
-        self._link, self._entry = link, entry
+        self._link, self._entry, self._test = link, entry, test
+        self._theirs = {entry}
 
     def __missing__(self, name: str) -> Any:
         if name in sys.stdlib_module_names and name != self._entry:
             with contextlib.suppress(ImportError):
                 return self.setdefault(name, import_module(name))
+        if name not in self._theirs and discovery.assigns(self._test, name):
+            # Such as a flag that only a right answer would have set.
+            raise KeyError(name)
+        self._theirs.add(name)
         try:
             value = self.candidates(name)
         except AttributeError:
