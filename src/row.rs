@@ -1,6 +1,8 @@
 //! A [`Row`] is what graders see: an `item` from the data set and a `sample` from the model.
 //! [`RowFormat`] makes one from any of the shapes that data comes in.
 
+use std::borrow::Cow;
+
 use crate::json::{self, Object, Text, Value};
 use crate::outcome::{ErrorKind, GradeError};
 
@@ -11,7 +13,7 @@ const ID_FIELDS: [&str; 2] = ["id", "case_id"];
 /// One thing to grade.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
-    /// The row's `id` or `case_id`.
+    /// The row's `id` or `case_id`, or the field that its format names.
     pub id: Option<Value>,
     /// The test case, an object.
     pub item: Value,
@@ -19,6 +21,8 @@ pub struct Row {
     pub sample: Value,
     /// Fields that stood beside `item` and `sample`. Only a `*_field` key of a config reaches them.
     pub extra: Object,
+    /// The field that the sample was made from, if it is still in `item` or `extra`.
+    pub output_field: Option<Text>,
 }
 
 impl Row {
@@ -48,7 +52,7 @@ impl Row {
     fn assemble(item: Value, mut sample: Object, extra: Object) -> Self {
         derive_outputs(&mut sample);
         let id = ID_FIELDS.iter().find_map(|key| extra.get(key).or_else(|| column(item.as_object()?, key)));
-        Self { id: id.cloned(), item, sample: sample.into(), extra }
+        Self { id: id.cloned(), item, sample: sample.into(), extra, output_field: None }
     }
 }
 
@@ -58,6 +62,8 @@ pub struct RowFormat {
     /// The field that holds the model's output. By default it is the only one present of
     /// `output_text`, `completion`, `response`, `output` and `candidate`.
     pub output_field: Option<String>,
+    /// The field that holds the row's id, in place of `id` and `case_id`.
+    pub id_field: Option<String>,
 }
 
 impl RowFormat {
@@ -66,18 +72,28 @@ impl RowFormat {
         let Value::Object(mut fields) = value else {
             return Err(bad_row(format!("a row must be an object, not {}", value.kind())));
         };
+        let output_field = match &self.output_field {
+            Some(name) => Some(name.as_str().into()),
+            None if has_sample(&fields) => None,
+            None => fields.iter().map(|(key, _)| key).find(|key| is_output_field(key)).cloned(),
+        };
         let sample = self.take_sample(&mut fields)?;
         let nested = has_object(&fields, "item");
-        match fields.get("item") {
+        let row = match fields.get("item") {
             Some(item) if !nested && fields.len() == 1 && self.output_field.is_none() => {
-                Err(bad_row(format!("`item` must be an object, not {}", item.kind())))
+                return Err(bad_row(format!("`item` must be an object, not {}", item.kind())));
             }
             _ if nested => {
                 let item = fields.remove("item").unwrap_or_default();
-                Ok(Row::assemble(item, sample, fields))
+                Row::assemble(item, sample, fields)
             }
-            _ => Ok(Row::assemble(fields.into(), sample, Object::new())),
-        }
+            _ => Row::assemble(fields.into(), sample, Object::new()),
+        };
+        let id = match &self.id_field {
+            Some(name) => row.field(name).cloned(),
+            None => row.id,
+        };
+        Ok(Row { id: id.filter(|id| !id.is_null()), output_field, ..row })
     }
 
     /// Refuses a row in which several fields could be the output.
@@ -120,6 +136,11 @@ pub(crate) fn column<'a>(fields: &'a Object, key: &str) -> Option<&'a Value> {
         let mut alike = fields.iter().filter(|(other, _)| other.eq_ignore_ascii_case(key));
         alike.next().filter(|_| alike.next().is_none()).map(|(_, value)| value)
     })
+}
+
+/// An id or a slice as text, in which the `7` of JSON is the `"7"` of CSV.
+pub(crate) fn label(value: &Value) -> Cow<'_, str> {
+    value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed)
 }
 
 fn bad_row(message: String) -> GradeError {

@@ -75,16 +75,34 @@ pub(super) struct Reading {
     /// The field that holds the model's output in a flat row
     #[arg(long, value_name = "FIELD")]
     output_field: Option<String>,
+    /// The field that holds each row's id [default: `id`, else `case_id`]
+    #[arg(long, value_name = "FIELD")]
+    pub id_field: Option<String>,
     /// The layout of the data [default: told from its name and start]
     #[arg(long, value_enum)]
     format: Option<Format>,
 }
 
+type Records = Box<dyn Iterator<Item = io::Result<Record>> + Send>;
+
 /// An open data set that has at least one record.
 pub(super) struct Data {
-    pub records: Box<dyn Iterator<Item = io::Result<Record>> + Send>,
+    pub records: Records,
     pub bytes_read: Arc<AtomicU64>,
     pub options: StreamOptions,
+}
+
+impl Data {
+    pub fn map<I>(self, change: impl FnOnce(Records) -> I) -> Self
+    where
+        I: Iterator<Item = io::Result<Record>> + Send + 'static,
+    {
+        Self { records: Box::new(change(self.records)), ..self }
+    }
+
+    pub fn only(self, wanted: impl Fn(&Record) -> bool + Send + 'static) -> Self {
+        self.map(|records| records.filter(move |record| record.as_ref().map_or(true, &wanted)))
+    }
 }
 
 impl Reading {
@@ -96,7 +114,7 @@ impl Reading {
         grading: &Grading,
         limits: &Limits,
     ) -> Result<Data, Failure> {
-        let mut format = RowFormat { output_field: self.output_field.clone() };
+        let mut format = RowFormat { output_field: self.output_field.clone(), id_field: self.id_field.clone() };
         let data = |(records, format), bytes_read| {
             let in_flight = StreamOptions::default().in_flight.max(grading.judging.rows_in_flight());
             let options = StreamOptions { jobs: grading.jobs(), in_flight, format };

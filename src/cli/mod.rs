@@ -6,13 +6,18 @@
 mod args;
 mod compile;
 mod judging;
+mod junit;
 mod output;
 mod progress;
+mod replay;
 mod run;
 mod runtime;
+mod select;
 mod serve;
 mod summary;
+mod summary_json;
 mod terminal;
+mod totals;
 mod validate;
 
 use std::ffi::OsString;
@@ -30,7 +35,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Grade every row of a data set
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Check a grader, and try it on a few rows
     Validate(validate::Args),
     /// Grade over HTTP

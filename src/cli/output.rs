@@ -1,18 +1,22 @@
-//! A [`Destination`] is where results were asked to go. It is checked before any work is done, and
-//! only then opened as an [`Output`], so a refused run destroys nothing.
+//! A [`Destination`] is where results or a report were asked to go. It is checked before any work is
+//! done, and only then opened, so a refused run destroys nothing. Results are written through an [`Output`].
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Failure;
+use crate::config::Folder;
+use crate::run::Ledger;
 
 pub(super) struct Destination<'a> {
     /// A file, or `-` for standard output.
     pub path: &'a Path,
     pub overwrite: bool,
+    /// For a report, how it begins. An earlier one is replaced without asking.
+    pub own_start: Option<&'static str>,
 }
 
 fn duplicate(stream: impl AsFd) -> io::Result<File> {
@@ -23,32 +27,76 @@ fn metadata(path: &Path, standard: impl AsFd) -> io::Result<Metadata> {
     if path == "-" { duplicate(standard)?.metadata() } else { fs::metadata(path) }
 }
 
+/// Checks each destination, and that no two are the same.
+pub(super) fn check_all(destinations: &[Destination], inputs: &[&Path]) -> Result<(), Failure> {
+    for (index, destination) in destinations.iter().enumerate() {
+        if destinations[..index].iter().any(|other| other.resolved() == destination.resolved()) {
+            return Err(format!("two outputs would go to {}", destination.name()).into());
+        }
+        destination.check(inputs)?;
+    }
+    Ok(())
+}
+
 impl Destination<'_> {
     pub fn is_stdout(&self) -> bool {
         self.path == "-"
     }
 
+    /// Whether it is, or will be, a plain file.
+    pub fn is_file(&self) -> bool {
+        !self.is_stdout() && !self.path.metadata().is_ok_and(|existing| !existing.is_file())
+    }
+
+    pub fn name(&self) -> String {
+        if self.is_stdout() { "standard output".to_owned() } else { self.path.display().to_string() }
+    }
+
+    pub fn unwritable(&self, error: &io::Error) -> Failure {
+        format!("cannot write {}: {error}", self.name()).into()
+    }
+
+    fn resolved(&self) -> PathBuf {
+        let unborn = || Some(Folder::holding(self.path).canonicalize().ok()?.join(self.path.file_name()?));
+        self.path.canonicalize().ok().or_else(unborn).unwrap_or_else(|| self.path.into())
+    }
+
     /// Refuses one of `inputs` under any name, and a file with content unless asked to replace it.
-    pub fn check<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Failure> {
+    fn check(&self, inputs: &[&Path]) -> Result<(), Failure> {
         let Some(existing) = metadata(self.path, io::stdout()).ok().filter(Metadata::is_file) else {
             return Ok(());
         };
         let is_same = |other: Metadata| (other.dev(), other.ino()) == (existing.dev(), existing.ino());
-        if let Some(input) = inputs.into_iter().find(|input| metadata(input, io::stdin()).is_ok_and(is_same)) {
+        if let Some(input) = inputs.iter().find(|input| metadata(input, io::stdin()).is_ok_and(is_same)) {
             return Err(format!("the results would overwrite {}, an input of this run", input.display()).into());
         }
-        if existing.len() > 0 && !self.overwrite && !self.is_stdout() {
-            let path = self.path.display();
-            return Err(format!("{path} already exists\nhint: pass --overwrite to replace it").into());
+        if existing.len() > 0 && !self.overwrite && !self.is_stdout() && !self.is_earlier_report() {
+            let other_way = if self.own_start.is_none() { ", or --resume to go on with it" } else { "" };
+            let name = self.name();
+            return Err(format!("{name} already exists\nhint: pass --overwrite to replace it{other_way}").into());
         }
         Ok(())
     }
 
-    pub fn open(&self) -> Result<Output, Failure> {
-        let name = if self.is_stdout() { "standard output".to_owned() } else { self.path.display().to_string() };
+    fn is_earlier_report(&self) -> bool {
+        self.own_start.is_some_and(|start| {
+            let found = File::open(self.path).and_then(|file| io::read_to_string(file.take(start.len() as u64)));
+            found.is_ok_and(|found| found == start)
+        })
+    }
+
+    pub fn create(&self) -> Result<File, Failure> {
         let file = if self.is_stdout() { duplicate(io::stdout()) } else { File::create(self.path) };
-        let file = file.map_err(|error| format!("cannot write {name}: {error}"))?;
-        Ok(Output { file, name, whole_bytes: (!self.is_stdout()).then_some(0) })
+        file.map_err(|error| self.unwritable(&error))
+    }
+
+    /// Opens it for results, which go at the end of `ledger` if it has one.
+    pub fn open(&self, ledger: Option<&Ledger>) -> Result<Output, Failure> {
+        let Some(ledger) = ledger else {
+            return Ok(Output { file: self.create()?, name: self.name(), whole_bytes: None });
+        };
+        let whole_bytes = Some(ledger.file().metadata()?.len());
+        Ok(Output { file: ledger.file().try_clone()?, name: self.name(), whole_bytes })
     }
 }
 

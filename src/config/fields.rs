@@ -4,6 +4,7 @@
 use std::fmt::Display;
 
 use super::{ConfigError, Folder, Options, Place};
+use crate::graders::Compared;
 use crate::json::{Object, Value};
 use crate::limits::Limits;
 use crate::suggest;
@@ -18,6 +19,8 @@ pub(crate) struct Fields<'a> {
     limits: Limits,
     options: &'a Options,
     folder: Option<&'a Folder>,
+    /// The input and reference templates that have been read from this object.
+    pub compared: Compared,
 }
 
 impl<'a> Fields<'a> {
@@ -25,7 +28,7 @@ impl<'a> Fields<'a> {
     pub(super) fn outermost(options: &'a Options, folder: Option<&'a Folder>) -> Self {
         static EMPTY: Object = Object::new();
         let (place, limits) = (Place::default(), options.limits.clone());
-        Self { object: &EMPTY, place, known: Vec::new(), limits, options, folder }
+        Self { object: &EMPTY, place, known: Vec::new(), limits, options, folder, compared: Compared::default() }
     }
 
     /// The fields of an object inside this one, which inherits its limits.
@@ -34,7 +37,8 @@ impl<'a> Fields<'a> {
             return Err(place.error(format!("the config nests deeper than {MAX_DEPTH} levels")));
         }
         let object = typed(value, &place)?;
-        Ok(Self { object, place, known: Vec::new(), limits: self.limits.clone(), ..*self })
+        let (limits, compared) = (self.limits.clone(), Compared::default());
+        Ok(Self { object, place, known: Vec::new(), limits, compared, ..*self })
     }
 
     /// The value of `key`. `null` counts as absent, since the hosted service echoed unset keys so.

@@ -19,11 +19,14 @@ pub(crate) struct Folder {
 
 impl Folder {
     pub(super) fn around(config: &Path) -> Self {
-        let parent = config.parent().filter(|parent| !parent.as_os_str().is_empty());
-        Self { path: parent.unwrap_or(Path::new(".")).into(), read: RefCell::new(vec![config.into()]) }
+        Self { path: Self::holding(config).into(), read: RefCell::new(vec![config.into()]) }
     }
 
-    /// Every file that was read, the config included.
+    pub(crate) fn holding(file: &Path) -> &Path {
+        file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    /// Every file that was read, the config first.
     pub(super) fn into_inputs(self) -> Vec<PathBuf> {
         self.read.into_inner()
     }

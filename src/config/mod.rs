@@ -4,6 +4,7 @@
 //! [`Config`], through the [`Fields`] of each object in it, or a [`ConfigError`].
 
 mod cases;
+mod digest;
 mod error;
 mod fields;
 mod folder;
@@ -14,6 +15,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use cases::Cases;
+pub use digest::Digest;
+pub(crate) use digest::Digester;
 use error::Outline;
 pub use error::{ConfigError, Place};
 pub(crate) use fields::{Fields, OneOrMore};
@@ -60,8 +63,11 @@ pub(crate) struct Config {
     pub cases: Option<Arc<Cases>>,
     /// A usual field for the output that a grader names, if every grader names its own response.
     pub output_field: Option<String>,
+    /// The fields that any grader takes as the model's response.
+    pub response_fields: Vec<String>,
     /// The files that it was read from.
     pub inputs: Vec<PathBuf>,
+    pub digest: Digest,
 }
 
 /// A config as a value, and where it came from.
@@ -121,7 +127,14 @@ impl Document {
             Origin::Code(path) | Origin::Text(path, _) => Some(Folder::around(path)),
         };
         let config = read_top(&Fields::outermost(options, folder.as_ref()), &self.value)?;
-        Ok(Config { inputs: folder.map(Folder::into_inputs).unwrap_or_default(), ..config })
+        let inputs = folder.map(Folder::into_inputs).unwrap_or_default();
+        let (home, named) = match inputs.split_first() {
+            Some((itself, named)) => (Folder::holding(itself), named),
+            None => (Path::new(""), &[][..]),
+        };
+        let digest = Digest::of_grader(&self.value, home, named, &options.limits)
+            .map_err(|error| Place::default().error(format!("cannot read a file that the grader names: {error}")))?;
+        Ok(Config { inputs, digest, ..config })
     }
 
     /// Adds the file and line to an error about this document.
@@ -182,7 +195,14 @@ fn read_graders<'a>(
     let graders = link(list.iter().enumerate().map(read).collect::<Result<_, _>>()?, place)?;
     let responses: Option<Vec<_>> = list.iter().map(|grader| grader.get("response_field")?.as_str()).collect();
     let output_field = responses.into_iter().flatten().find(|name| is_output_field(name)).map(str::to_owned);
-    Ok(Config { graders, output_field, ..Config::default() })
+    let response_fields = list.iter().flat_map(response_fields).collect();
+    Ok(Config { graders, output_field, response_fields, ..Config::default() })
+}
+
+fn response_fields(grader: &Value) -> Vec<String> {
+    let own = grader.get("response_field").and_then(Value::as_str).map(str::to_owned);
+    let parts = grader.get("graders").and_then(Value::as_object).into_iter().flat_map(Object::iter);
+    own.into_iter().chain(parts.flat_map(|(_, part)| response_fields(part))).collect()
 }
 
 fn read_item_schema(fields: &mut Fields) -> Result<Option<Schema>, ConfigError> {

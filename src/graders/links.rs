@@ -195,6 +195,9 @@ fn skipped(node: &Node, earlier: &[Option<GraderResult>]) -> Option<GraderResult
         tallies: vec![("skipped".into(), 1)],
         logs: String::new(),
         parts: Vec::new(),
+        threshold: node.threshold,
+        input: None,
+        reference: None,
         details: Object::from_iter([("skipped", true.into())]),
         share: node.links.share,
     })

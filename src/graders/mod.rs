@@ -6,13 +6,16 @@
 
 mod choice;
 mod code_exec;
+mod compared;
 mod embedding;
 mod formula;
 mod json_schema;
 mod judge;
+mod line;
 mod links;
 mod multi;
 mod python;
+mod redact;
 mod regex;
 mod result;
 mod string_check;
@@ -26,9 +29,11 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
+pub(crate) use compared::Compared;
 use links::Links;
 pub(crate) use links::{Wishes, grade_all, link};
-pub use result::{Fatal, GraderResult, RowResult, Status};
+pub(crate) use redact::masked;
+pub use result::{Audit, Fatal, GraderResult, RowResult, Status};
 
 use crate::config::{ConfigError, Fields};
 use crate::json::Object;
@@ -115,6 +120,7 @@ pub(crate) struct Node {
     pub name: Arc<str>,
     threshold: f64,
     links: Links,
+    compared: Compared,
     kind: Box<dyn Kind>,
 }
 
@@ -132,11 +138,13 @@ impl Node {
         fields.ignore(&["description", "grdr_id", "inactive_at", "image_tag"]);
         fields.lower_limits()?;
         let kind = read(&mut fields)?;
+        let compared = std::mem::take(&mut fields.compared);
         fields.finish()?;
         Ok(Self {
             name: name.or(id).unwrap_or(type_name).into(),
             threshold: threshold.unwrap_or_else(|| kind.default_threshold()),
             links: Links::default(),
+            compared,
             kind,
         })
     }
@@ -154,8 +162,22 @@ impl Node {
             Err(Stop::Fatal(fatal)) => return Err(fatal),
         };
         let Call { logs, parts, details, tallies, .. } = call;
-        let (name, share) = (self.name.clone(), self.links.share);
-        Ok(GraderResult { name, status, score, error, reason, logs, parts, details, tallies, share })
+        let (input, reference) = self.compared.render(row);
+        Ok(GraderResult {
+            name: self.name.clone(),
+            status,
+            score,
+            error,
+            reason,
+            logs,
+            parts,
+            threshold: self.threshold,
+            input,
+            reference,
+            details,
+            tallies,
+            share: self.links.share,
+        })
     }
 }
 

@@ -1,11 +1,13 @@
 //! A [`RowResult`] is one line of a results file. It holds a [`GraderResult`] for each grader, which
-//! holds one for each part in turn.
+//! holds one for each part in turn, and an [`Audit`] that ties it to what was graded.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::config::Digest;
 use crate::json::{Object, Value};
 use crate::outcome::GradeError;
 
@@ -46,11 +48,19 @@ pub struct GraderResult {
     /// The results of a `multi`'s parts.
     #[serde(serialize_with = "by_name")]
     pub parts: Vec<GraderResult>,
+    /// The score at which it passes.
+    pub threshold: f64,
+    /// The text that it looked at, if that is not the row's `output`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
+    /// The text that it compared against, if that is not the row's `reference`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
     /// Facts particular to the grader's type.
     #[serde(skip_serializing_if = "Object::is_empty")]
     pub details: Object,
     /// Named counts, such as verdicts or tokens, that a summary adds up.
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "summed")]
     pub tallies: Vec<(Cow<'static, str>, u64)>,
     /// Its weight in the row's score, or `None` if a fallback speaks for it.
     #[serde(skip)]
@@ -59,12 +69,45 @@ pub struct GraderResult {
 
 impl GraderResult {
     /// Roughly the bytes of text held.
-    pub(crate) fn weight(&self) -> usize {
+    fn weight(&self) -> usize {
         self.logs.len()
-            + self.reason.as_ref().map_or(0, String::len)
+            + [&self.reason, &self.input, &self.reference].into_iter().flatten().map(String::len).sum::<usize>()
             + self.error.as_ref().map_or(0, |error| error.message.len())
             + self.details.iter().map(|(_, value)| value.weight()).sum::<usize>()
             + self.parts.iter().map(Self::weight).sum::<usize>()
+    }
+
+    /// Whether it, or a part, sent a request to a model.
+    pub(crate) fn asked_a_model(&self) -> bool {
+        self.details.get("attempts").is_some() || self.parts.iter().any(Self::asked_a_model)
+    }
+}
+
+/// What was graded, and by what.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Audit {
+    /// The version of the results format.
+    pub format: u64,
+    /// A hash of the row without the model's output, unless the data was not a row.
+    pub item: Option<Digest>,
+    /// A hash of the model's output, unless the data was not a row.
+    pub sample: Option<Digest>,
+    /// A hash of the config, the files that it names and the limits.
+    pub grader: Digest,
+    /// The version of gradebox.
+    pub runtime: Cow<'static, str>,
+    /// The seed.
+    pub seed: u64,
+    /// Whether text was taken out of the result.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub redacted: bool,
+}
+
+impl Audit {
+    pub(crate) fn new(grader: Digest, seed: u64) -> Self {
+        let runtime = env!("CARGO_PKG_VERSION").into();
+        Self { format: 1, item: None, sample: None, grader, runtime, seed, redacted: false }
     }
 }
 
@@ -85,10 +128,27 @@ pub struct RowResult {
     /// Each grader's result. It is empty if the row reached none.
     #[serde(serialize_with = "by_name")]
     pub graders: Vec<GraderResult>,
+    /// The model's output, cut if it is long.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    /// The first text that a grader compared against, cut if it is long.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+    /// The fields of the row that were asked to be kept.
+    #[serde(skip_serializing_if = "Object::is_empty")]
+    pub fields: Object,
+    /// What was graded, and by what.
+    pub audit: Audit,
 }
 
 impl RowResult {
-    pub(crate) fn combining(id: Option<Value>, graders: Vec<GraderResult>) -> Self {
+    /// A result that says only what is to be graded.
+    pub(crate) fn blank(id: Option<Value>, fields: Object, audit: Audit) -> Self {
+        let (status, graders) = (Status::Error, Vec::new());
+        Self { row: 0, id, status, score: None, error: None, graders, output: None, reference: None, fields, audit }
+    }
+
+    pub(crate) fn combining(self, graders: Vec<GraderResult>) -> Self {
         let counted = || graders.iter().filter_map(|grader| Some((grader, grader.share?)));
         let total: f64 = counted().map(|(_, share)| share).sum();
         let sum_over = |divisor: f64| -> Option<f64> {
@@ -97,24 +157,29 @@ impl RowResult {
         // Dividing last is more exact, but huge scores can overflow their sum.
         let mean = sum_over(1.0).map(|sum| sum / total).filter(|mean| mean.is_finite());
         Self {
-            row: 0,
-            id,
             status: counted().map(|(grader, _)| grader.status).max().unwrap_or(Status::Pass),
             score: mean.or_else(|| sum_over(total)),
             error: graders.iter().find_map(|grader| grader.error.clone()),
             graders,
+            ..self
         }
     }
 
-    pub(crate) fn ungraded(id: Option<Value>, error: GradeError) -> Self {
-        let (status, error) = (Status::Error, Some(error));
-        Self { row: 0, id, status, score: None, error, graders: Vec::new() }
+    pub(crate) fn ungraded(self, error: GradeError) -> Self {
+        Self { error: Some(error), ..self }
+    }
+
+    /// Roughly the bytes of text held.
+    pub(crate) fn weight(&self) -> usize {
+        [&self.output, &self.reference].into_iter().flatten().map(String::len).sum::<usize>()
+            + self.fields.iter().map(|(_, value)| value.weight()).sum::<usize>()
+            + self.graders.iter().map(GraderResult::weight).sum::<usize>()
     }
 
     /// This result as a line of a results file, newline included.
     #[expect(clippy::missing_panics_doc, reason = "nothing in a result can fail to serialise")]
     pub fn to_line(&self) -> Vec<u8> {
-        let mut line = Vec::with_capacity(256);
+        let mut line = Vec::with_capacity(1024);
         serde_json::to_writer(&mut line, self).expect("results have only string keys");
         line.push(b'\n');
         line
@@ -123,4 +188,14 @@ impl RowResult {
 
 fn by_name<S: Serializer>(results: &[GraderResult], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(results.iter().map(|result| (&*result.name, result)))
+}
+
+/// A grader that makes several calls has the same tally more than once.
+fn summed<S: Serializer>(tallies: &[(Cow<str>, u64)], serializer: S) -> Result<S::Ok, S::Error> {
+    let mut sums = BTreeMap::<&str, u64>::new();
+    for (name, count) in tallies {
+        let sum = sums.entry(name).or_default();
+        *sum = sum.saturating_add(*count);
+    }
+    sums.serialize(serializer)
 }

@@ -14,8 +14,10 @@ use crate::suggest;
 const NAMESPACES: [&str; 2] = ["item", "sample"];
 const OUTPUT_KEYS: [&str; 4] = ["output_text", "output_json", "output_tools", "output_audio"];
 
+#[derive(Clone)]
 pub(super) struct Template(Vec<Piece>);
 
+#[derive(Clone)]
 enum Piece {
     Literal(Text),
     Placeholder(Path),
@@ -26,7 +28,12 @@ enum Piece {
 impl Template {
     /// Reads the template under a required `key`.
     pub fn read(fields: &mut Fields, key: &'static str) -> Result<Self, ConfigError> {
-        Self::parse(fields.required(key)?, Path::parse).map_err(|problem| fields.error(key, problem))
+        let template = Self::parse(fields.required(key)?, Path::parse).map_err(|problem| fields.error(key, problem))?;
+        Ok(match key {
+            "input" => fields.compared.input.insert(template).clone(),
+            "reference" => fields.compared.reference.insert(template).clone(),
+            _ => template,
+        })
     }
 
     /// The response that a suite's grader looks at: its `response_field`, or else the model's output.
@@ -37,14 +44,14 @@ impl Template {
             Some(name) if row::is_output_field(name) => Path { field: Some(name.to_owned()), ..Path::output() },
             Some(name) => Path::field(name).map_err(|problem| fields.error("response_field", problem))?,
         };
-        Ok(Self(vec![Piece::Response(path)]))
+        Ok(fields.compared.input.insert(Self(vec![Piece::Response(path)])).clone())
     }
 
     /// A suite's `expected_field`, by default `ideal`. [`Self::render_each`] gives the accepted answers.
     pub fn expected(fields: &mut Fields) -> Result<Self, ConfigError> {
         let name = fields.optional("expected_field")?.unwrap_or("ideal");
         let path = Path::field(name).map_err(|problem| fields.error("expected_field", problem))?;
-        Ok(Self(vec![Piece::Placeholder(path)]))
+        Ok(fields.compared.reference.insert(Self(vec![Piece::Placeholder(path)])).clone())
     }
 
     /// Whether any placeholder shows the model's output.
@@ -160,6 +167,7 @@ pub(super) fn both<A, B>(first: Result<A, Stop>, second: Result<B, Stop>) -> Res
 }
 
 /// A way into a row, such as `sample.output_tools[0].function.name`.
+#[derive(Clone)]
 pub(super) struct Path {
     text: String,
     in_sample: bool,
@@ -169,6 +177,7 @@ pub(super) struct Path {
     steps: Vec<(Step, usize)>,
 }
 
+#[derive(Clone)]
 enum Step {
     Key(String),
     Index(usize),

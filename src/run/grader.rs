@@ -8,9 +8,10 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 
 use super::Record;
+use super::audit::{self, Recording};
 use super::dataset::Joined;
 use crate::config::{Config, ConfigError, Document, Options};
-use crate::graders::{Fatal, RowResult, grade_all, prepare_all};
+use crate::graders::{Audit, Fatal, GraderResult, RowResult, grade_all, prepare_all};
 use crate::json::{Object, Value};
 use crate::outcome::{ErrorKind, GradeError};
 use crate::row::{Row, RowFormat};
@@ -22,6 +23,7 @@ pub struct Grader {
     warnings: Arc<[ConfigError]>,
     obstacle: Option<Fatal>,
     seed: u64,
+    recording: Arc<Recording>,
 }
 
 impl Grader {
@@ -49,13 +51,19 @@ impl Grader {
         prepare_all(&mut config.graders, &mut warnings).await.map_err(locate)?;
         let (obstacles, warnings): (Vec<_>, _) = warnings.into_iter().map(locate).partition(|w| w.stops_grading);
         let obstacle = obstacles.first().map(|obstacle| Fatal(obstacle.to_string()));
-        Ok(Self { config: Arc::new(config), warnings: warnings.into(), obstacle, seed: 0 })
+        Ok(Self { config: Arc::new(config), warnings: warnings.into(), obstacle, seed: 0, recording: Arc::default() })
     }
 
     /// Sets the seed which, with a row's content, fixes the random numbers that graders draw.
     #[must_use]
     pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Sets what results keep of their rows.
+    #[must_use]
+    pub fn with_recording(self, recording: Recording) -> Self {
+        Self { recording: recording.into(), ..self }
     }
 
     /// The names under which results list the graders.
@@ -84,14 +92,14 @@ impl Grader {
     }
 
     /// Joins `records`, read by `format`, with the config's `test_cases`, and adds the cases that none
-    /// answered. It gives the records to grade and their format: with no cases, those it was given.
+    /// answered. It gives the records to grade, and their format.
     pub fn with_cases(
         &self,
         records: impl Iterator<Item = io::Result<Record>> + Send + 'static,
         format: RowFormat,
     ) -> (Box<dyn Iterator<Item = io::Result<Record>> + Send>, RowFormat) {
         match &self.config.cases {
-            Some(cases) => (Box::new(Joined::new(records, format, cases.clone())), RowFormat::default()),
+            Some(cases) => (Box::new(Joined::new(records, format.clone(), cases.clone())), format),
             None => (Box::new(records), format),
         }
     }
@@ -106,16 +114,37 @@ impl Grader {
     /// Whatever goes wrong with this row alone is in its result.
     pub async fn grade(&self, row: &Row) -> Result<RowResult, Fatal> {
         self.check_ready()?;
-        let ungraded = |kind, message| Ok(RowResult::ungraded(row.id.clone(), GradeError::new(kind, message)));
+        let mut result = match self.score(row).await {
+            Ok(graders) => self.blank(Some(row)).combining(graders?),
+            Err(error) => self.blank(Some(row)).ungraded(error),
+        };
+        result.show_texts(row);
+        Ok(self.recording.apply(result))
+    }
+
+    /// The result for data that is not a row.
+    pub fn refuse(&self, error: GradeError) -> RowResult {
+        self.recording.apply(self.blank(None).ungraded(error))
+    }
+
+    /// Why `earlier` is not this grader's result for `row`, if it is not.
+    pub(super) fn mismatch(&self, earlier: &RowResult, row: Option<&Row>) -> Option<String> {
+        audit::mismatch(earlier, &self.recording.apply(self.blank(row)))
+    }
+
+    async fn score(&self, row: &Row) -> Result<Result<Vec<GraderResult>, Fatal>, GradeError> {
         if let Some(schema) = &self.config.item_schema
             && let Some(violation) = schema.violation(&row.item)
         {
-            return ungraded(ErrorKind::BadRow, format!("the item breaks item_schema: {violation}"));
+            return Err(GradeError::new(ErrorKind::BadRow, format!("the item breaks item_schema: {violation}")));
         }
         let grading = AssertUnwindSafe(grade_all(&self.config.graders, row, self.seed));
-        match grading.catch_unwind().await {
-            Ok(results) => Ok(RowResult::combining(row.id.clone(), results?)),
-            Err(_) => ungraded(ErrorKind::Internal, "gradebox panicked on this row".to_owned()),
-        }
+        grading.catch_unwind().await.map_err(|_| GradeError::new(ErrorKind::Internal, "gradebox panicked on this row"))
+    }
+
+    fn blank(&self, row: Option<&Row>) -> RowResult {
+        let (item, sample) = row.map(|row| audit::digests(row, &self.config.response_fields)).unzip();
+        let audit = Audit { item, sample, ..Audit::new(self.config.digest, self.seed) };
+        RowResult::blank(row.and_then(|row| row.id.clone()), self.recording.fields(row), audit)
     }
 }

@@ -1,5 +1,6 @@
 //! A [`Record`] is one row as it was found. Parsing it is left to the thread that grades it.
 
+use crate::graders::RowResult;
 use crate::json::{self, Value};
 use crate::outcome::{ErrorKind, GradeError};
 use crate::row::{Row, RowFormat};
@@ -12,30 +13,41 @@ pub struct Record {
     /// The line of its file on which it starts.
     pub(super) line: Option<u64>,
     pub(super) content: Content,
+    /// What a run that was cut short made of it.
+    pub(super) earlier: Option<Box<RowResult>>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Content {
     Json(Vec<u8>),
     Value(Value),
+    Row(Box<Row>),
     Refused(String),
 }
 
 impl Record {
     /// A record that is still JSON text.
     pub fn from_json(row: u64, json: Vec<u8>) -> Self {
-        Self { row, line: None, content: Content::Json(json) }
+        Self::new(row, None, Content::Json(json))
     }
 
     /// A record that is already a value.
     pub fn from_value(row: u64, value: Value) -> Self {
-        Self { row, line: None, content: Content::Value(value) }
+        Self::new(row, None, Content::Value(value))
+    }
+
+    pub(super) fn new(row: u64, line: Option<u64>, content: Content) -> Self {
+        Self { row, line, content, earlier: None }
     }
 
     /// Parses the record. An error names its line.
     pub fn into_value(self) -> Result<Value, GradeError> {
         let problem = match self.content {
             Content::Value(value) => return Ok(value),
+            Content::Row(row) => {
+                let parts = [("item".into(), row.item), ("sample".into(), row.sample)];
+                return Ok(Value::Object(row.extra.into_iter().chain(parts).collect()));
+            }
             Content::Refused(problem) => problem,
             Content::Json(bytes) => match json::parse(&bytes) {
                 Ok(value) => return Ok(value),
@@ -50,6 +62,9 @@ impl Record {
 
     /// Parses the record as a row. An error names its line.
     pub fn into_row(self, format: &RowFormat) -> Result<Row, GradeError> {
+        if let Content::Row(row) = self.content {
+            return Ok(*row);
+        }
         let line = self.line;
         format.read(self.into_value()?).map_err(|error| on_line(line, error))
     }
@@ -60,6 +75,11 @@ impl Record {
             + match &self.content {
                 Content::Json(bytes) => bytes.len(),
                 Content::Value(value) => value.weight(),
+                Content::Row(row) => {
+                    row.item.weight()
+                        + row.sample.weight()
+                        + row.extra.iter().map(|(_, value)| value.weight()).sum::<usize>()
+                }
                 Content::Refused(problem) => problem.len(),
             }
     }

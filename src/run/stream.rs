@@ -14,7 +14,7 @@ use tokio::task::{JoinSet, yield_now};
 
 use super::queue::{Queue, Ticket};
 use super::{Grader, Record};
-use crate::graders::{Fatal, GraderResult, RowResult};
+use crate::graders::{Fatal, RowResult};
 use crate::row::{Row, RowFormat};
 
 /// The longest that a record or a result waits for others to make up a batch.
@@ -182,16 +182,19 @@ impl<T, F: Fn(RowResult, Option<Row>) -> T> Worker<T, F> {
         }
     }
 
-    async fn grade(&self, ticket: Ticket, record: Record) {
-        let number = record.row;
+    async fn grade(&self, ticket: Ticket, mut record: Record) {
+        let (number, earlier) = (record.row, record.earlier.take());
         let (graded, row) = match record.into_row(&self.format) {
-            Ok(row) => (self.grader.grade(&row).await, Some(row)),
-            Err(error) => (Ok(RowResult::ungraded(None, error)), None),
+            Ok(row) => match earlier.filter(|earlier| self.grader.mismatch(earlier, Some(&row)).is_none()) {
+                Some(earlier) => (Ok(*earlier), Some(row)),
+                None => (self.grader.grade(&row).await, Some(row)),
+            },
+            Err(error) => (Ok(self.grader.refuse(error)), None),
         };
         match graded {
             Ok(mut result) => {
                 result.row = number;
-                let weight = result.graders.iter().map(GraderResult::weight).sum();
+                let weight = result.weight();
                 self.queue.finish(ticket, (self.finish)(result, row), weight);
             }
             Err(fatal) => self.queue.stop(Some(StreamError::Fatal(fatal))),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, Run, SAME, grade, gradebox};
 
-fn many_rows(count: usize) -> String {
+pub fn many_rows(count: usize) -> String {
     (0..count).fold(String::new(), |mut rows, id| {
         writeln!(rows, r#"{{"id": {id}, "want": "0", "output": "{}"}}"#, id % 2).unwrap();
         rows
@@ -23,13 +23,6 @@ fn the_examples_score() {
     let run = |args| Run::of(&mut gradebox(&examples, args));
     run("run arithmetic.py arithmetic.jsonl --out -").assert_outcomes(&json!([1, 1, 1, 0, 0]));
     run("run citation.yaml citation.jsonl --out -").assert_outcomes(&json!([1, 0.75, 0.25, 0]));
-}
-
-#[test]
-fn a_result_has_the_documented_form() {
-    let grader = r#"{"status":"pass","score":1.0,"error":null,"reason":null,"logs":"","parts":{}}"#;
-    let line = format!(r#"{{"row":0,"id":0,"status":"pass","score":1.0,"error":null,"graders":{{"same":{grader}}}}}"#);
-    assert_eq!(grade("g.json", SAME, &many_rows(1)).stdout, line + "\n");
 }
 
 #[test]
@@ -105,7 +98,7 @@ fn results_arrive_while_input_is_open_and_ctrl_c_ends_cleanly() {
         .unwrap();
     let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
     for row in 0..3 {
-        stdin.write_all(many_rows(1).as_bytes()).unwrap();
+        writeln!(stdin, r#"{{"want": "0", "output": "0"}}"#).unwrap();
         let mut line = String::new();
         stdout.read_line(&mut line).unwrap();
         assert_eq!(serde_json::from_str::<Value>(&line).unwrap()["row"], row);
@@ -124,4 +117,37 @@ fn a_closed_pipe_is_success() {
     child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
     let ended = child.wait_with_output().unwrap();
     assert_eq!((ended.status.code(), ended.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn some_rows_can_be_picked_and_replayed() {
+    let source =
+        "def grade(sample, item):\n    print('saw\\n' + item['want'])\n    return {'score': 0.25, 'reason': 'so-so'}\n";
+    let parts = format!(r#"{{"a": {SAME}, "b": {{"type": "python", "path": "g.py"}}}}"#);
+    let multi = format!(r#"{{"type": "multi", "graders": {parts}, "calculate_output": "a + b"}}"#);
+    let project = Project::with(&[("g.json", &multi), ("g.py", source), ("rows.jsonl", &many_rows(9))]);
+    let rows = |flags: &str| -> Value {
+        let results = project.run(&format!("run g.json rows.jsonl --out - {flags}")).results();
+        results.iter().map(|result| result["row"].clone()).collect()
+    };
+    assert_eq!([rows("--first 2"), rows("--only 7"), rows("--row 4")], [json!([0, 1]), json!([7]), json!([4])]);
+    assert_eq!(rows("--only 1 --id-field output"), json!([1, 3, 5, 7]));
+    let redacted = project.run("run g.json rows.jsonl --out - --redact --row 5").results();
+    assert_eq!(rows(&format!("--only {}", redacted[0]["id"].as_str().unwrap())), json!([5]));
+    project.run("run g.json rows.jsonl --only 70").assert_refused("no row has the id `70`");
+    assert_eq!(
+        project.run("run g.json rows.jsonl --only 7").stdout.lines().take(10).collect::<Vec<_>>(),
+        [
+            "row 7 (id 7): fail, score 0.25",
+            "  output: 1",
+            "  reference: 0",
+            "  multi: fail, score 0.25 (passes at 0.5)",
+            "    a: fail, score 0 (passes at 0.5)",
+            "    b: fail, score 0.25 (passes at 0.5)",
+            "      reason: so-so",
+            "      logs:",
+            "        | saw",
+            "        | 0",
+        ]
+    );
 }

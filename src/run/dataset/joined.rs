@@ -9,7 +9,7 @@ use crate::row::{Row, RowFormat, column};
 use crate::run::record::{Content, Record};
 
 /// One record for each that it is given, in order, and then one for each case that none answered:
-/// leaving an answer out must not raise the pass rate. They are all in the default [`RowFormat`].
+/// leaving an answer out must not raise the pass rate.
 pub(in crate::run) struct Joined<I> {
     records: std::iter::Fuse<I>,
     format: RowFormat,
@@ -30,13 +30,13 @@ impl<I: Iterator<Item = io::Result<Record>>> Joined<I> {
         let (number, line) = (record.row, record.line);
         let row = match record.into_row(&self.format) {
             Ok(row) => row,
-            Err(error) => return Record { row: number, line: None, content: Content::Refused(error.message) },
+            Err(error) => return Record::new(number, None, Content::Refused(error.message)),
         };
         let content = self.cases.find(&row).map_or_else(Content::Refused, |index| {
             self.answered[index] = true;
-            Content::Value(merged(self.cases.rows[index].clone(), Some(row)))
+            Content::Row(merged(self.cases.rows[index].clone(), row).into())
         });
-        Record { row: number, line, content }
+        Record::new(number, line, content)
     }
 }
 
@@ -48,7 +48,7 @@ impl<I: Iterator<Item = io::Result<Record>>> Iterator for Joined<I> {
             record.map(|record| self.join(record))
         } else {
             let index = self.remaining.find(|&index| !self.answered[index])?;
-            Ok(Record::from_value(self.rows, merged(self.cases.rows[index].clone(), None)))
+            Ok(Record::new(self.rows, None, Content::Row(self.cases.rows[index].clone().into())))
         };
         self.rows += 1;
         Some(record)
@@ -56,21 +56,21 @@ impl<I: Iterator<Item = io::Result<Record>>> Iterator for Joined<I> {
 }
 
 /// The data adds to a case and overrides none of it, so it cannot bring its own answer key.
-fn merged(case: Row, data: Option<Row>) -> Value {
+fn merged(case: Row, data: Row) -> Row {
     let has_output = case.has_output();
-    let Row { item, mut sample, extra: mut fields, .. } = case;
-    let mut item = into_object(item);
-    if let Some(data) = data {
-        let is_new = |(key, _): &(Text, Value)| column(&item, key).is_none() && fields.get(key).is_none();
-        let more_item: Vec<_> = into_object(data.item).into_iter().filter(is_new).collect();
-        let more_fields: Vec<_> = data.extra.into_iter().filter(is_new).collect();
-        item = item.into_iter().chain(more_item).collect();
-        fields = fields.into_iter().chain(more_fields).collect();
-        sample = if has_output { sample } else { data.sample };
+    let item = into_object(case.item);
+    let is_new = |key: &Text| column(&item, key).is_none() && case.extra.get(key).is_none();
+    let more_item: Vec<_> = into_object(data.item).into_iter().filter(|(key, _)| is_new(key)).collect();
+    let more_extra: Vec<_> = data.extra.into_iter().filter(|(key, _)| is_new(key)).collect();
+    let (sample, output_field) =
+        if has_output { (case.sample, case.output_field) } else { (data.sample, data.output_field.filter(is_new)) };
+    Row {
+        id: case.id.or(data.id),
+        item: Value::Object(item.into_iter().chain(more_item).collect()),
+        sample,
+        extra: case.extra.into_iter().chain(more_extra).collect(),
+        output_field,
     }
-    fields.insert("item", item);
-    fields.insert("sample", sample);
-    fields.into()
 }
 
 fn into_object(item: Value) -> Object {

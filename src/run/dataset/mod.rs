@@ -93,7 +93,7 @@ impl Iterator for Dataset {
         };
         Some(content.transpose()?.map(|content| {
             self.rows += 1;
-            Record { row: self.rows - 1, line: Some(self.input.span_line), content }
+            Record::new(self.rows - 1, Some(self.input.span_line), content)
         }))
     }
 }
