@@ -46,6 +46,7 @@ enum Ask {
         child: u32,
     },
     Id,
+    SpareTime,
     MemorySize,
     CapMemory {
         bytes: Option<usize>,
@@ -103,6 +104,9 @@ impl Children {
                 process.collect(child).await.map(|stop| ending(&stop, self.isolated.remove(&child).as_ref()))
             }
             Ask::Id => Ok(process.id.into()),
+            Ask::SpareTime => {
+                Ok(process.call.time_left().saturating_sub(process.call.limits.time / 10).as_secs_f64().into())
+            }
             Ask::CapMemory { bytes } => {
                 process.memory_cap = bytes;
                 Ok(Value::Null)
@@ -136,6 +140,10 @@ impl Children {
             Ok(child) => child,
             Err(errno) => return Ok(Err(errno)),
         };
+        if how == How::Isolated {
+            // Or a candidate could starve its grader, and so turn a fail into an error.
+            child.headroom = child.headroom.max((child.call.limits.memory / 4).min(child.call.memory_left() / 2));
+        }
         let started = if how == How::Fork {
             child.memory_cap = guest.process.memory_cap;
             Machine::fork(&guest, &self.origin, child, role.clone()).await

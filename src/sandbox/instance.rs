@@ -87,13 +87,15 @@ impl Stack {
 impl Host {
     pub(super) fn store(engine: &wasmtime::Engine, process: Process, door: Option<Box<dyn Door>>) -> Store<Self> {
         let call = process.call.clone();
-        let limiter = Limiter { memory: call.claim(Resource::Memory), refused: false, cap: None };
+        let limiter = Limiter { memory: call.claim(Resource::Memory), refused: false, cap: None, room: None };
         let stack = Stack { seen: None, held: call.claim(Resource::Stack) };
         let (answer, mail) = Default::default();
         let host = Self { process, door, answer, mail, memory: None, limiter, interrupt: None, stack };
         let mut store = Store::new(engine, host);
         store.limiter_async(|host| {
-            host.limiter.cap = host.process.memory_cap;
+            let Process { call, memory_cap, headroom, .. } = &host.process;
+            host.limiter.cap = *memory_cap;
+            host.limiter.room = (*headroom > 0).then(|| call.memory_left().saturating_sub(*headroom));
             &mut host.limiter
         });
         store.epoch_deadline_callback(end_slice);
@@ -292,11 +294,13 @@ struct Limiter {
     memory: Claim,
     refused: bool,
     cap: Option<usize>,
+    /// The most that may be added, for a process that must leave headroom.
+    room: Option<usize>,
 }
 
 impl Limiter {
     async fn grow(&mut self, bytes: usize) -> bool {
-        let allowed = self.memory.grow(bytes).await;
+        let allowed = self.room.is_none_or(|room| bytes <= room) && self.memory.grow(bytes).await;
         self.refused |= !allowed;
         allowed
     }

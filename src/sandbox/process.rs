@@ -42,6 +42,8 @@ pub(crate) struct Process {
     pub(super) alarm: Option<Duration>,
     /// The size that the guest has asked for its memory not to pass.
     pub(crate) memory_cap: Option<usize>,
+    /// How much of the call's memory this process and its children must leave to the others.
+    pub(crate) headroom: usize,
     pub(crate) id: u32,
     depth: usize,
     ending: Ending,
@@ -72,6 +74,7 @@ impl Process {
             impure: false,
             alarm: None,
             memory_cap: None,
+            headroom: 0,
             id: call.next_id(),
             depth: 0,
             ending: Ending::default(),
@@ -181,6 +184,7 @@ impl Process {
             Lineage::Isolated(read_only) => Self::new(&self.call, read_only),
         };
         child.depth = self.depth + 1;
+        child.headroom = self.headroom;
         child.random.seed(self.next_seed());
         // Endings are kept until they are collected, so those count too.
         let too_many = child.depth > self.call.limits.depth || self.children.len() >= self.call.limits.files;

@@ -75,6 +75,13 @@ fn python_graders_run_candidates_apart() {
 }
 
 #[test]
+fn a_candidate_cannot_use_up_its_python_graders_limits() {
+    let source = include_str!("../fixtures/code_exec/greedy.py");
+    let grader = json!({"type": "python", "source": source, "limits": {"time": "10s", "memory": "512 MiB"}});
+    grade("grader.json", &grader.to_string(), "{\"a\": 1}").assert_outcomes(&json!([1]));
+}
+
+#[test]
 fn a_program_runs_as_python_main_does() {
     let rows = [
         program("import os\nprint(__name__, os.fstat(0).st_size, os.listdir())", "abc", "__main__ 3 []"),

@@ -1,7 +1,7 @@
 """Lets a Python grader run code that a model wrote, in a sandbox that cannot see the grader or the row.
 
 `run` runs it as a program. `load` imports it, and gives its functions to call. Timeouts are seconds of CPU time
-plus sleep in the sandbox, and also count toward the grader's own limits.
+plus sleep in the sandbox. They count toward the grader's own limit, whose last tenth a candidate never gets.
 """
 
 import contextlib
@@ -45,7 +45,7 @@ class Run(NamedTuple):
 
 def run(source: str, input: str = "", *, timeout: float = 15) -> Run:
     """Run `source` as `python main.py < input` does."""
-    deadline = time.monotonic() + timeout
+    deadline = time.monotonic() + min(timeout, host.spare_time())
     (out, their_out), (err, their_err) = host.pipe(), host.pipe()
     child = _start("program_from_source", source, {0: _file_holding(input), 1: their_out, 2: their_err})
     printed = {out: bytearray(), err: bytearray()}
@@ -110,6 +110,7 @@ class _Supervisor(Judge):
         super().__init__(Channel(reader, writer, _LONGEST_OUTPUT, self._wait))
         self._child, self._descriptors = child, (reader, writer)
         self._time_left = timeout
+        self._latest = time.monotonic() + host.spare_time()
         self._deadline: float | None = None
         self._failure: Failure | None = None
         self._ending: host.Ending | None = None
@@ -127,7 +128,7 @@ class _Supervisor(Judge):
         if self._deadline is not None:
             yield
             return
-        deadline = self._deadline = time.monotonic() + self._time_left
+        deadline = self._deadline = min(time.monotonic() + self._time_left, self._latest)
         try:
             yield
         finally:

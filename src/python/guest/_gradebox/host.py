@@ -63,6 +63,11 @@ def process_id() -> int:
     return int(_ask("id"))
 
 
+def spare_time() -> float:
+    """The seconds that remain before the last tenth of the call's time limit."""
+    return float(_ask("spare_time"))
+
+
 def memory_size() -> int:
     return int(_ask("memory_size"))
 
