@@ -148,7 +148,7 @@ def mix(gradebox: str, seconds: int) -> None:
         numbers = itertools.takewhile(lambda _: time.monotonic() < end, counters[kind])
         return Counter((kind.__name__, kind(number)) for number in numbers)
 
-    clients = [good] * 4 + [distinct] * 4 + [endless, endless, hog, hog, dropped, dropped, program]
+    clients = [good] * 4 + [distinct] * 8 + [endless, endless, hog, hog, dropped, dropped, program]
     counters = {kind: itertools.count() for kind in clients}
     with serving(gradebox) as server, ThreadPoolExecutor(len(clients)) as pool:
         end = time.monotonic() + seconds
