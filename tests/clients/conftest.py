@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,7 +15,7 @@ KEY = "a-key-for-tests"
 
 
 class Model(BaseHTTPRequestHandler):
-    """As a judge it does what the last message says. Each text's embedding is one of two, 0.6 apart."""
+    """As a judge it does what the JSON in the last message says. Each text's embedding is one of two, 0.6 apart."""
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -28,8 +29,8 @@ class Model(BaseHTTPRequestHandler):
         return 200, {"data": [{"index": at, "embedding": vector} for at, vector in enumerate(vectors)]}
 
     def judge(self, request):
-        order = json.loads(request["messages"][-1]["content"])
-        message = {"content": json.dumps({"steps": [], "result": order.get("result")}), "refusal": order.get("refusal")}
+        order = json.loads(re.search(r'{"(result|refusal|status|fact_1)".*}', request["messages"][-1]["content"])[0])
+        message = {"content": json.dumps(order), "refusal": order.get("refusal")}
         choice = {"message": message, "finish_reason": order.get("finish", "stop")}
         usage = {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 9}
         return order.get("status", 200), {"choices": [choice], "usage": usage}

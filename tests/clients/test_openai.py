@@ -1,5 +1,6 @@
 """The official `openai` package, with only its `base_url` changed."""
 
+import base64
 import json
 
 import openai
@@ -57,6 +58,36 @@ def test_each_type_validates_and_runs(graders, grader, sample, reward):
     assert (result.reward, raised(result)) == (pytest.approx(reward), [])
     assert (result.metadata.name, result.metadata.type) == (grader["name"], grader["type"])
     assert result._request_id.startswith("req_")
+
+
+# (module (memory (export "memory") 1) (func (export "gradebox_grade_v1") (param i32) (result f64) (f64.const 0.5)))
+HALF = (
+    b"\0asm\1\0\0\0\1\6\1\x60\1\x7f\1\x7c\3\2\1\0\5\3\1\0\1"
+    b"\7\x1e\2\6memory\2\0\x11gradebox_grade_v1\0\0\n\r\1\x0b\0\x44\0\0\0\0\0\0\xe0\x3f\x0b"
+)
+
+
+@pytest.mark.parametrize(
+    ("grader", "sample", "reward"),
+    [
+        ({"type": "wasm", "base64": base64.b64encode(HALF).decode()}, "", 0.5),
+        ({"type": "code_exec", "test_inputs_field": "inputs", "expected_field": "outputs"}, "print(input() * 2)", 1),
+        ({"type": "exact_match"}, ANSWER, 1),
+        ({"type": "includes"}, f"just {ANSWER}", 1),
+        ({"type": "fuzzy"}, ANSWER, 1),
+        ({"type": "regex", "pattern": "[0-9]+"}, "in 30 days", 1),
+        ({"type": "choice", "choices": [ANSWER, "other"]}, "other", 0),
+        ({"type": "json_schema", "schema": {"required": ["a"]}}, '{"a": 1}', 1),
+        ({"type": "semantic_similarity", "threshold": 0.5}, "a sealed one", 1),
+        ({"type": "model_graded", "prompt": "Rate {{ completion }}"}, '{"result": 0.25}', 0.25),
+        ({**LABEL, "type": "label"}, '{"result": "good"}', 1),
+        ({"type": "fact"}, '{"fact_1": {"present": true}}', 1),
+    ],
+)
+def test_so_does_each_type_that_the_hosted_service_lacked(graders, grader, sample, reward):
+    assert graders.validate(grader=grader).grader.type == grader["type"]
+    result = graders.run(grader=grader, model_sample=sample, item={"ideal": ANSWER, "inputs": ["a"], "outputs": ["aa"]})
+    assert (result.reward, raised(result)) == (reward, [])
 
 
 def test_tokens_are_added_up_over_the_parts(graders):
