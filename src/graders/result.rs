@@ -179,7 +179,7 @@ impl RowResult {
     /// This result as a line of a results file, newline included.
     #[expect(clippy::missing_panics_doc, reason = "nothing in a result can fail to serialise")]
     pub fn to_line(&self) -> Vec<u8> {
-        let mut line = Vec::with_capacity(1024);
+        let mut line = Vec::with_capacity(512);
         serde_json::to_writer(&mut line, self).expect("results have only string keys");
         line.push(b'\n');
         line

@@ -13,9 +13,11 @@ use super::{Record, StreamError};
 
 /// How far the reader runs ahead of the workers.
 const READ_AHEAD_BYTES: usize = 512 << 10;
-/// How far the workers run ahead of a slow row or a slow consumer.
+/// How far the workers run ahead of a slow row.
 const WINDOW_ROWS: usize = 16_384;
 const WINDOW_BYTES: usize = 256 << 20;
+/// How far they run ahead of a slow consumer. More would gain nothing, and let a stall set the peak of memory.
+const BACKLOG_ROWS: usize = 1024;
 /// The work that is worth waking a thread for.
 const BATCH_ROWS: usize = 256;
 
@@ -102,6 +104,10 @@ impl<T> Queue<T> {
     pub fn take(&self) -> Option<(Ticket, Record)> {
         let mut state = self.lock();
         if state.stopped || state.window.len() >= WINDOW_ROWS || state.window_bytes >= WINDOW_BYTES {
+            return None;
+        }
+        if state.window.len() >= BACKLOG_ROWS && state.window.front().is_some_and(|(_, result)| result.is_some()) {
+            self.consumer.notify_one();
             return None;
         }
         let (record, weight) = state.unstarted.pop_front()?;
