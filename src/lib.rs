@@ -43,10 +43,11 @@ mod server;
 mod suggest;
 mod wasm;
 
-pub use config::{ConfigError, Options, Place};
-pub use graders::{Fatal, GraderResult, RowResult, Status};
+pub use config::{ConfigError, Digest, Options, Place};
+pub use graders::{Audit, Fatal, GraderResult, RowResult, Status};
 pub use row::{Row, RowFormat};
 pub use run::{
-    CommonError, Counts, Dataset, Format, Grader, GraderSummary, Record, Results, StreamError, StreamOptions, Summary,
+    CommonError, Counts, Dataset, Format, Grader, GraderSummary, Record, Recording, Results, StreamError,
+    StreamOptions, Summary,
 };
 pub use wasm::WasmCompiler;

@@ -1,13 +1,16 @@
 //! Tests that drive the real binary, one module for each topic.
 
+mod audit;
 mod code_exec;
 mod config;
 mod differential;
+mod gates;
 mod isolation;
 mod judge;
 mod limits;
 mod packages;
 mod python;
+mod resume;
 mod rows;
 mod run;
 mod runtime;
