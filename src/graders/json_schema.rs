@@ -11,7 +11,6 @@ use std::sync::mpsc;
 use futures_util::future::BoxFuture;
 use jsonschema::{Keyword, PatternOptions, ValidationError, ValidationOptions, Validator};
 use serde_json::{Value as Strict, json};
-use tokio::time::timeout;
 
 use super::regex::Pattern;
 use super::template::Template;
@@ -19,6 +18,7 @@ use super::{Call, Kind, Stop};
 use crate::config::{ConfigError, Fields, Place, Schema};
 use crate::json::Value;
 use crate::outcome::{ErrorKind, GradeError, Scored};
+use crate::sandbox::within_cpu_time;
 
 struct JsonSchema {
     response: Template,
@@ -110,8 +110,8 @@ impl Kind for JsonSchema {
         Box::pin(async move {
             let value = serde_json::from_str(&self.response.render(call.row)?)
                 .map_err(|error| Stop::Miss(format!("the response is not JSON: {error}")))?;
-            let too_slow = |_| GradeError::new(ErrorKind::TimeLimit, "the schema's patterns passed the time limit");
-            let reason = timeout(self.time, self.violation(&value)).await.map_err(too_slow)??;
+            let too_slow = || GradeError::new(ErrorKind::TimeLimit, "the schema's patterns passed the time limit");
+            let reason = within_cpu_time(self.time, self.violation(&value)).await.ok_or_else(too_slow)??;
             Ok(Scored { score: reason.is_none().into(), reason })
         })
     }

@@ -1,6 +1,7 @@
 //! A call's own time: the CPU it used plus the sleep it asked for. Waiting for a core does not move it, so
 //! limits, and the timeouts that guests set themselves, mean the same on a busy machine.
 
+use std::task::Poll;
 use std::time::{Duration, SystemTime};
 
 use rustix::time::{ClockId, clock_gettime};
@@ -49,6 +50,18 @@ impl Clock {
     pub(super) fn wall(&self) -> Duration {
         self.started.saturating_add(self.elapsed())
     }
+}
+
+/// Gives up on `work`, which may span many calls, at its first pause after `limit` of CPU time.
+pub(crate) async fn within_cpu_time<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+    let (mut work, mut clock) = (std::pin::pin!(work), Clock::new(limit));
+    std::future::poll_fn(|context| {
+        clock.begin_turn();
+        let polled = work.as_mut().poll(context);
+        clock.end_turn();
+        if polled.is_pending() && clock.elapsed() > limit { Poll::Ready(None) } else { polled.map(Some) }
+    })
+    .await
 }
 
 pub(super) fn thread_cpu_time() -> Duration {
