@@ -19,7 +19,8 @@ type Lines = Result<Option<Vec<u8>>, ApiError>;
 pub(super) async fn grade(app: Arc<App>, mut params: Params, place: Place) -> Answer {
     let config: Value = params.required("grader")?;
     let rows: Option<Vec<Value>> = params.optional("rows")?;
-    let mut format = RowFormat { output_field: params.optional("output_field")?, ..RowFormat::default() };
+    let mut format =
+        RowFormat { output_field: params.optional("output_field")?, id_field: params.optional("id_field")? };
     let seed = params.optional("seed")?.unwrap_or(app.settings.seed);
     params.finish()?;
 

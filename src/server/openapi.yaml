@@ -53,6 +53,7 @@ paths:
                 grader: {type: [object, array], description: "A grader, a list of them, an eval definition or a suite."}
                 rows: {type: array, description: Required unless the grader's test cases hold their own outputs.}
                 output_field: {type: string}
+                id_field: {type: string}
                 seed: {type: integer, minimum: 0}
       responses:
         "200":

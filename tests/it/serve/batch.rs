@@ -10,12 +10,12 @@ fn the_lines_are_those_that_run_writes() {
     let grader = json!([python("import random; print(item['n']); return random.random() / (item['n'] % 7)")]);
     let rows: Vec<_> = (0..600).map(|n| json!({"id": format!("case-{n}"), "n": n, "answer": "x"})).collect();
     let project = Project::with(&[("grader.json", &grader.to_string()), ("rows.json", &json!(rows).to_string())]);
-    let run = project.run("run grader.json rows.json --seed 5 --output-field answer --out -");
+    let run = project.run("run grader.json rows.json --seed 5 --output-field answer --id-field n --out -");
     assert_eq!(run.results().len(), 600);
 
     let server = Server::start("");
-    let reply = server.post("/v1/grade", &json!({"grader": grader, "rows": rows, "seed": 5, "output_field": "answer"}));
-    assert_eq!(reply.body, run.stdout);
+    let request = json!({"grader": grader, "rows": rows, "seed": 5, "output_field": "answer", "id_field": "n"});
+    assert_eq!(server.post("/v1/grade", &request).body, run.stdout);
     assert_described(&server, "Result", &run.results()[0]);
 }
 
