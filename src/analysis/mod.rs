@@ -1,0 +1,41 @@
+//! Answers from results files, without grading anything again.
+//!
+//! A file is read into a [`Table`](table::Table) of compact columns. From one table come a
+//! [`Calibration`](calibrate::Calibration) and a [`Report`](report::Report), and from two a
+//! [`Comparison`](compare::Comparison). Each serialises as its command's `--json`.
+
+pub mod calibrate;
+pub mod compare;
+mod field;
+mod labels;
+mod line;
+pub mod report;
+mod scale;
+mod sidecar;
+mod table;
+
+pub use sidecar::Sidecar;
+pub use table::{Case, Outcome};
+
+/// Why there is no answer, worded for the user.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(String);
+
+macro_rules! refusal {
+    ($($message:tt)*) => { $crate::analysis::Refusal(format!($($message)*)) };
+}
+use refusal;
+
+#[expect(clippy::cast_precision_loss, reason = "counts stay far below 2^53")]
+fn float(count: usize) -> f64 {
+    count as f64
+}
+
+fn share(part: usize, whole: usize) -> Option<f64> {
+    (whole > 0).then(|| float(part) / float(whole))
+}
+
+fn rows(count: usize) -> String {
+    format!("{} row{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
+}
