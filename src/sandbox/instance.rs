@@ -140,7 +140,8 @@ impl Instance {
         };
         let memory = exports.get_memory(&mut store, "memory").ok_or(Stop::Trap("it exports no `memory`".into()))?;
         store.data_mut().memory = Some(memory);
-        Ok(Self { store, exports, memory, reset: Reset::default() })
+        let reset = Reset::new(memory.data_size(&store));
+        Ok(Self { store, exports, memory, reset })
     }
 
     pub(crate) async fn call<A, R>(&mut self, name: &str, arguments: A) -> Result<R, Stop>

@@ -2,37 +2,46 @@
 //!
 //! When an instance is dropped, the pool restores every page that was ever written in its memory slot, and
 //! keeps those pages for the next. So their number only grows. Once a thread has spent a while restoring, the
-//! next memory that it drops is given back to the kernel instead.
+//! next memory that it drops is given back to the kernel instead. So is any that grew large, or in time
+//! every slot would hold the pages of some greedy row.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 /// Faulting an ordinary row's pages in again takes about a hundredth of this.
 const BETWEEN_RELEASES: Duration = Duration::from_millis(40);
+/// Restoring in place would save little of the time that it took to grow by this much.
+const LARGE_GROWTH: usize = 48 << 20;
 
 thread_local! {
     static RESTORING: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
 /// Counts the time from [`begin`](Self::begin) until it is dropped.
-#[derive(Default)]
-pub(super) struct Reset(Option<Instant>);
+pub(super) struct Reset {
+    first_len: usize,
+    began: Option<Instant>,
+}
 
 impl Reset {
+    pub(super) fn new(first_len: usize) -> Self {
+        Self { first_len, began: None }
+    }
+
     /// `memory` is a whole guest memory, which is about to be dropped.
     pub(super) fn begin(&mut self, memory: &mut [u8]) {
-        if RESTORING.get() > BETWEEN_RELEASES {
+        if RESTORING.get() > BETWEEN_RELEASES || memory.len() > self.first_len + LARGE_GROWTH {
             RESTORING.set(Duration::ZERO);
             #[cfg(target_os = "linux")]
             release(memory);
         }
-        self.0 = Some(Instant::now());
+        self.began = Some(Instant::now());
     }
 }
 
 impl Drop for Reset {
     fn drop(&mut self) {
-        RESTORING.set(RESTORING.get() + self.0.map_or(Duration::ZERO, |began| began.elapsed()));
+        RESTORING.set(RESTORING.get() + self.began.map_or(Duration::ZERO, |began| began.elapsed()));
     }
 }
 
