@@ -149,7 +149,9 @@ impl Kind for Similarity {
 
     fn prepare<'a>(&'a mut self, _warnings: &'a mut Vec<ConfigError>) -> BoxFuture<'a, Result<(), ConfigError>> {
         Box::pin(async move {
-            self.metric = Choice::Ready(self.metric().await.map_err(|problem| self.place.error(problem))?);
+            self.metric = Choice::Ready(
+                self.metric().await.map_err(|problem| self.place.error(problem).of_kind(ErrorKind::Internal))?,
+            );
             Ok(())
         })
     }

@@ -71,7 +71,12 @@ impl Kind for CodeExec {
     }
 
     fn prepare<'a>(&'a mut self, _: &'a mut Vec<ConfigError>) -> BoxFuture<'a, Result<(), ConfigError>> {
-        Box::pin(async { self.begin(&Context::default(), 0).await.map(drop).map_err(|error| self.place.error(error)) })
+        Box::pin(async {
+            self.begin(&Context::default(), 0)
+                .await
+                .map(drop)
+                .map_err(|error| self.place.error(error).of_kind(ErrorKind::Internal))
+        })
     }
 
     fn default_threshold(&self) -> f64 {
