@@ -193,7 +193,7 @@ impl Call {
         let is_ours_to_ask = || match share(&mut self.state()) {
             Share::Asked => None,
             Share::Held(_) => Some(false),
-            unasked => {
+            unasked @ Share::Unasked => {
                 *unasked = Share::Asked;
                 Some(true)
             }

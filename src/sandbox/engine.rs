@@ -55,13 +55,13 @@ impl Engine {
         // The pool reserves terabytes of address space, which some machines refuse.
         let wasm = pooled.or_else(|_| wasmtime::Engine::new(&config())).map_err(Stop::internal)?;
         let for_programs: Arc<OnceLock<wasmtime::Engine>> = Arc::default();
-        let (ticked, also_ticked, calls) = (wasm.clone(), for_programs.clone(), admission.clone());
+        let (first, second, calls) = (wasm.clone(), for_programs.clone(), admission.clone());
         let ticker = thread::Builder::new().name("gradebox-epochs".into()).spawn(move || {
             loop {
                 for _ in 0..100 {
                     thread::sleep(SLICE);
-                    ticked.increment_epoch();
-                    also_ticked.get().inspect(|engine| engine.increment_epoch());
+                    first.increment_epoch();
+                    second.get().inspect(|engine| engine.increment_epoch());
                 }
                 if calls.is_idle() {
                     thread::park();

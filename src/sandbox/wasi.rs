@@ -149,7 +149,7 @@ impl Process {
         Ok(self.open(fd).map(|_| 0)?)
     }
 
-    fn set_times(&mut self, target: &Target, modified: u64, flags: Fstflags) -> Answer {
+    fn set_times(&mut self, target: &Target, modified: u64, flags: Fstflags) {
         let now = self.call.state().clock.wall();
         if let Target::Node(Node::Scratch(file)) = target
             && flags.intersects(Fstflags::MTIM | Fstflags::MTIM_NOW)
@@ -157,7 +157,6 @@ impl Process {
             lock(&file.content).modified =
                 if flags.contains(Fstflags::MTIM) { Duration::from_nanos(modified) } else { now };
         }
-        Ok(())
     }
 }
 
@@ -337,7 +336,8 @@ impl WasiSnapshotPreview1 for Process {
         flags: Fstflags,
     ) -> Answer {
         let descriptor = self.descriptor(fd.into())?.clone();
-        self.set_times(&descriptor.0.target, modified, flags)
+        self.set_times(&descriptor.0.target, modified, flags);
+        Ok(())
     }
 
     async fn fd_read(&mut self, memory: &mut Memory<'_>, fd: Fd, buffers: IovecArray) -> Answer<u32> {
@@ -401,11 +401,11 @@ impl WasiSnapshotPreview1 for Process {
                 break;
             }
             if let Some(node) = self.tree.find(&resolve(folder, name)?) {
-                let stat = self.stat(&Target::Node(node));
+                let found = self.stat(&Target::Node(node));
                 entries.extend(next.to_le_bytes());
-                entries.extend(stat.ino.max(1).to_le_bytes());
+                entries.extend(found.ino.max(1).to_le_bytes());
                 entries.extend(u32::try_from(name.len())?.to_le_bytes());
-                entries.extend([u8::from(stat.filetype), 0, 0, 0]);
+                entries.extend([u8::from(found.filetype), 0, 0, 0]);
                 entries.extend(name.bytes());
             }
         }
@@ -473,7 +473,8 @@ impl WasiSnapshotPreview1 for Process {
         modified: u64,
         flags: Fstflags,
     ) -> Answer {
-        self.set_times(&self.find(memory, folder, path)?, modified, flags)
+        self.set_times(&self.find(memory, folder, path)?, modified, flags);
+        Ok(())
     }
 
     async fn path_create_directory(&mut self, memory: &mut Memory<'_>, folder: Fd, path: GuestPtr<str>) -> Answer {

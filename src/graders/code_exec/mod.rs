@@ -19,7 +19,7 @@ use super::{Call, Fatal, Kind, Stop};
 use crate::config::{ConfigError, Fields, Place};
 use crate::json::Value;
 use crate::limits::Limits;
-use crate::outcome::{GradeError, Scored};
+use crate::outcome::{ErrorKind, GradeError, Scored};
 use crate::python::{Context, Exam, Runtime, SetupError};
 
 /// In native seconds.
