@@ -26,6 +26,7 @@
 #[doc = include_str!("../docs/library.md")]
 struct LibraryPage;
 
+mod analysis;
 pub mod cli;
 mod config;
 mod failure;

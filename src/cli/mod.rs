@@ -3,13 +3,17 @@
 //! Each [`Command`] is a file with its `Args` and a `run` that gives an [`Exit`]. Data goes to
 //! standard output, and everything else to standard error.
 
+mod analysing;
 mod args;
+mod calibrate;
+mod compare;
 mod compile;
 mod judging;
 mod junit;
 mod output;
 mod progress;
 mod replay;
+mod report;
 mod run;
 mod runtime;
 mod select;
@@ -40,6 +44,12 @@ enum Command {
     Validate(validate::Args),
     /// Grade over HTTP
     Serve(serve::Args),
+    /// Hold a run's scores against labels, and find the best threshold
+    Calibrate(calibrate::Args),
+    /// Say what changed between two runs, and why
+    Compare(compare::Args),
+    /// Make a web page of a run
+    Report(report::Args),
     /// Manage the Python interpreter that graders run on
     Runtime(runtime::Args),
     #[command(name = crate::wasm::SUBCOMMAND, hide = true)]
@@ -72,6 +82,9 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Run(args) => run::run(&args),
         Command::Validate(args) => validate::run(&args),
         Command::Serve(args) => serve::run(&args),
+        Command::Calibrate(args) => calibrate::run(&args),
+        Command::Compare(args) => compare::run(&args),
+        Command::Report(args) => report::run(&args),
         Command::Runtime(args) => runtime::run(&args),
         Command::Compile(args) => compile::run(&args),
     };

@@ -43,11 +43,11 @@ pub(super) struct Reporting {
     summary: Option<PathBuf>,
 }
 
-fn finite(text: &str) -> Result<f64, &'static str> {
+pub(super) fn finite(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number")
 }
 
-fn rate(text: &str) -> Result<f64, &'static str> {
+pub(super) fn rate(text: &str) -> Result<f64, &'static str> {
     // An exponent is exact where dividing by 100 is not.
     let rate = finite(&text.replace('%', "e-2")).ok().filter(|rate| (0.0..=1.0).contains(rate));
     rate.ok_or("expected a share from 0 to 1, or a percentage such as 90%")

@@ -113,7 +113,7 @@ impl Summary {
         errors
     }
 
-    fn add_error(&mut self, error: &GradeError, first_row: u64) {
+    pub(crate) fn add_error(&mut self, error: &GradeError, first_row: u64) {
         let kind = error.kind;
         let mut headline = error.headline();
         let mut key = (kind, headline.replace(|c: char| c.is_ascii_digit(), ""));

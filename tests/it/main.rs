@@ -1,5 +1,6 @@
 //! Tests that drive the real binary, one module for each topic.
 
+mod analysis;
 mod audit;
 mod code_exec;
 mod config;
