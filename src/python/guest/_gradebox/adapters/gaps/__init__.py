@@ -19,7 +19,7 @@ from . import missing
 watching = True
 
 # The `sys.monitoring` tool that is set aside for an optimiser, which no script is.
-_MONITOR = 5
+MONITOR = 5
 _SUSPECTS = (ImportError, AttributeError, TypeError, ValueError, OverflowError)
 _UNKNOWN_ARGUMENT = re.compile(r"([\w.]+)\(\) got an unexpected keyword argument '(\w+)'")
 # Gaps that show only in how an error's message starts. Further on it may quote a model's output.
@@ -48,9 +48,9 @@ _KNOWN_MESSAGE = re.compile("|".join(f"(?P<_{n}>{'|'.join(starts)})" for n, star
 
 def install() -> None:
     monitoring = sys.monitoring  # type: ignore[attr-defined]
-    monitoring.use_tool_id(_MONITOR, "gradebox")
-    monitoring.register_callback(_MONITOR, monitoring.events.RAISE, _on_raise)
-    monitoring.set_events(_MONITOR, monitoring.events.RAISE)
+    monitoring.use_tool_id(MONITOR, "gradebox")
+    monitoring.register_callback(MONITOR, monitoring.events.RAISE, _on_raise)
+    monitoring.set_events(MONITOR, monitoring.events.RAISE)
     importlib.util.find_spec = _find_spec
 
 
