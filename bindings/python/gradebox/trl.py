@@ -1,0 +1,78 @@
+"""A `Reward` goes in the `reward_funcs` of a TRL trainer, such as `GRPOTrainer`."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from ._grader import Config, Grader
+from ._rewards import Rewards
+
+__all__ = ["Reward"]
+
+_Message = Mapping[str, Any]
+# TRL passes these beside the data set's columns, or as columns that JSON cannot hold.
+_NOT_ITEM = {"completion_ids", "environments", "image", "images"}
+
+
+class Reward(Rewards):
+    """Grades each completion, with its `prompt` and the data set's other columns as `item`.
+
+    An error that the policy can provoke earns `error_reward`, and any other gives None. `columns` names the only
+    columns to pass on, and `name` is what TRL logs the reward under.
+    """
+
+    def __init__(
+        self,
+        grader: Grader | Config,
+        *,
+        error_reward: float = 0.0,
+        columns: Collection[str] | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(grader, error_reward=error_reward, columns=columns)
+        self.__name__ = name or "_".join(self.grader.names)
+
+    def __call__(
+        self, prompts: Sequence[Any] | None = None, completions: Sequence[str | Sequence[_Message]] = (), **kwargs: Any
+    ) -> list[float | None]:
+        given = {"prompt": prompts, **kwargs}
+        columns = self._item({key: it for key, it in given.items() if key not in _NOT_ITEM and _is_column(it)})
+        for key, values in columns.items():
+            if len(values) != len(completions):
+                raise ValueError(f"`{key}` has {len(values)} values for {len(completions)} completions")
+        results = self.grader.grade_many(
+            {"item": {key: values[index] for key, values in columns.items()}, **_output(completion)}
+            for index, completion in enumerate(completions)
+        )
+        # Always logged: TRL gathers each metric from every process.
+        if results and callable(log_metric := kwargs.get("log_metric")):
+            log_metric(f"rewards/{self.__name__}/errors", sum(it.status == "error" for it in results) / len(results))
+        return self._rewards(results)
+
+
+def _is_column(value: object) -> bool:
+    return isinstance(value, list | tuple) or hasattr(value, "tolist")
+
+
+def _output(completion: str | Sequence[_Message]) -> dict[str, Any]:
+    """A chat's text is the model's last message, never a tool's reply, and its tool calls are those of every turn."""
+    if isinstance(completion, str):
+        return {"model_sample": completion}
+    messages = [_hosted(message) for message in completion]
+    own = [message for message in messages if message.get("role", "assistant") == "assistant"]
+    last = own[-1] if own else {"role": "assistant", "content": ""}
+    tools = [call for message in own for call in message.get("tool_calls") or ()]
+    return {"sample": {"choices": [{"index": 0, "message": last}], "output_tools": tools, "messages": messages}}
+
+
+def _hosted(message: _Message) -> _Message:
+    """TRL parses a tool call's arguments, where graders expect JSON text."""
+
+    def spelt(call: Mapping[str, Any]) -> Mapping[str, Any]:
+        function = call.get("function")
+        if not isinstance(function, Mapping) or isinstance(function.get("arguments"), str):
+            return call
+        return {**call, "function": {**function, "arguments": json.dumps(function.get("arguments", {}))}}
+
+    calls = message.get("tool_calls")
+    return {**message, "tool_calls": [spelt(call) for call in calls]} if calls else message
