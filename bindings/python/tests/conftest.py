@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from gradebox import Grader
@@ -30,3 +32,24 @@ def same():
 @pytest.fixture(scope="session")
 def examples(pytestconfig):
     return pytestconfig.rootpath / "examples"
+
+
+@pytest.fixture
+def wasm(tmp_path):
+    """Makes a .wasm grader from the instructions of its function. Each is new, so none comes from the cache."""
+
+    def make(instructions):
+        name, body = os.urandom(8).hex(), b"\0" + instructions + b"\x0b"
+        sections = {
+            1: b"\1\x60\1\x7f\1\x7c",
+            3: b"\1\0",
+            5: b"\1\0\1",
+            7: b"\2\6memory\2\0\x11gradebox_grade_v1\0\0",
+            10: bytes([1, len(body)]) + body,
+            0: b"\1n" + name.encode(),
+        }
+        path = tmp_path / f"{name}.wasm"
+        path.write_bytes(b"\0asm\1\0\0\0" + b"".join(bytes([kind, len(it)]) + it for kind, it in sections.items()))
+        return path
+
+    return make

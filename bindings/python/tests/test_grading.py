@@ -1,7 +1,7 @@
 import asyncio
 import itertools
 import json
-import os
+import struct
 import subprocess
 import sys
 import threading
@@ -14,11 +14,6 @@ import pytest
 from gradebox import ConfigError, FatalError, Grader, Judge, arun_code, run_code
 
 COMMAND = Path(sys.executable).with_name("gradebox")
-# (module (memory (export "memory") 1) (func (export "gradebox_grade_v1") (param i32) (result f64) f64.const 0.75))
-WASM = (
-    b"\0asm\1\0\0\0\1\6\1\x60\1\x7f\1\x7c\3\2\1\0\5\3\1\0\1"
-    b"\7\x1e\2\6memory\2\0\x11gradebox_grade_v1\0\0\x0a\x0d\1\x0b\0\x44\0\0\0\0\0\0\xe8\x3f\x0b"
-)
 
 
 def command_lines(*args):
@@ -128,13 +123,11 @@ def test_a_missing_file_is_named(same):
         next(same.stream_file("absent.jsonl"))
 
 
-def test_webassembly_compiles_in_the_library_and_the_command(tmp_path):
-    for name, padding in [("a.wasm", b""), ("b.wasm", b"\0\2\1x")]:
-        # A section of its own keeps each module out of the cache of earlier runs.
-        (tmp_path / name).write_bytes(WASM + padding + b"\0\x12\1n" + os.urandom(16))
+def test_webassembly_compiles_in_the_library_and_the_command(wasm, tmp_path):
+    three_quarters = b"\x44" + struct.pack("<d", 0.75)
     (tmp_path / "rows.jsonl").write_text("{}")
-    assert Grader(tmp_path / "a.wasm").grade({}).score == 0.75
-    assert json.loads(command_lines(tmp_path / "b.wasm", tmp_path / "rows.jsonl")[0])["score"] == 0.75
+    assert Grader(wasm(three_quarters)).grade({}).score == 0.75
+    assert json.loads(command_lines(wasm(three_quarters), tmp_path / "rows.jsonl")[0])["score"] == 0.75
 
 
 def test_the_command_gives_its_exit_status():

@@ -134,14 +134,15 @@ def test_ctrl_c_stops_the_command(examples):
         assert b"Traceback" not in child.stderr.read()
 
 
-def test_a_trap_is_contained_after_another_library_takes_the_fault_signals():
-    script = """
+@pytest.mark.parametrize("trap", [b"\0", b"\x41\x7f\x2b\0\0"], ids=["unreachable", "out of bounds"])
+def test_a_trap_is_contained_after_another_library_takes_the_fault_signals(wasm, trap):
+    script = f"""
 import faulthandler, gradebox
-grader = gradebox.Grader.from_source("import os\\ndef grade(sample, item): os.abort()")
+grader = gradebox.Grader({str(wasm(trap))!r})
 faulthandler.enable()
-print(grader.grade({}).error.kind)
+print(grader.grade({{}}).error.kind)
 faulthandler.disable()
-print(grader.grade_many([{}])[0].error.kind)
+print(grader.grade_many([{{}}])[0].error.kind)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120) == "exception\n" * 2
 
