@@ -15,7 +15,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import rows
-
 from gradebox import Grader, Result
 
 Scores = list[float | None]

@@ -16,7 +16,6 @@ os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER
 
 import psutil
 import ray
-
 from gradebox.ray import grade_dataset
 
 # The score is random, so it shows that a row is seeded alike on every worker.

@@ -9,12 +9,11 @@ from statistics import mean
 os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_OFFLINE="1")
 
 from datasets import Dataset
+from gradebox import Grader
+from gradebox.trl import Reward
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast, PrinterCallback, set_seed
 from trl import GRPOConfig, GRPOTrainer
-
-from gradebox import Grader
-from gradebox.trl import Reward
 
 WORDS = ["<pad>", "<end>", "say", "red", "green", "blue", "one", "two"]
 STEPS = 20

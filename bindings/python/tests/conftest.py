@@ -1,7 +1,6 @@
 import os
 
 import pytest
-
 from gradebox import Grader
 
 # Each row says what the grader is to do.

@@ -10,7 +10,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-
 from gradebox import ConfigError, FatalError, Grader, Judge, arun_code, run_code
 
 COMMAND = Path(sys.executable).with_name("gradebox")

@@ -9,7 +9,6 @@ import sys
 import threading
 
 import pytest
-
 from gradebox import ConfigError, FatalError, Grader, run_code
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

@@ -3,7 +3,6 @@ import pickle
 
 import numpy as np
 import pytest
-
 from gradebox import FatalError, Grader, GraderWarning, trl, verl
 
 PROVOKED = {

@@ -8,7 +8,6 @@ import types
 
 import numpy as np
 import pytest
-
 from gradebox import Grader
 
 
