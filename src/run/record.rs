@@ -40,6 +40,11 @@ impl Record {
         Self { row, line, content, earlier: None }
     }
 
+    /// A record that could not be read, and so will be a `bad_row`.
+    pub fn refused(row: u64, problem: String) -> Self {
+        Self::new(row, None, Content::Refused(problem))
+    }
+
     /// Parses the record. An error names its line.
     pub fn into_value(self) -> Result<Value, GradeError> {
         let problem = match self.content {
