@@ -39,7 +39,7 @@ impl Role {
     }
 
     pub(super) fn door(&self, snapshot: Snapshot, addresses: Addresses) -> Box<dyn Door> {
-        Box::new(PythonDoor { role: self.clone(), children: Children::new(Layer { snapshot, addresses }) })
+        Box::new(PythonDoor { role: self.clone(), children: Children::new(Layer { snapshot, patch: None, addresses }) })
     }
 }
 

@@ -15,13 +15,14 @@ use super::machine::Machine;
 use super::marshal::Request;
 use super::runtime::Installation;
 use crate::limits::Limits;
-use crate::sandbox::{Call, Engine, Snapshot, Stop};
+use crate::sandbox::{Call, Engine, Patch, Snapshot, Stop};
 
 const MEMORY: &str = "memory.cwasm";
 const ADDRESSES: &str = "addresses.json";
 
 pub(crate) struct Layer {
     pub(super) snapshot: Snapshot,
+    pub(super) patch: Option<Patch>,
     pub(super) addresses: Addresses,
 }
 
@@ -73,6 +74,6 @@ impl Layer {
 
     pub(super) fn load(engine: &Engine, folder: &Path) -> Result<Self, SetupError> {
         let addresses = serde_json::from_slice(&fs::read(folder.join(ADDRESSES)).at(folder)?).at(folder)?;
-        Ok(Self { snapshot: Snapshot::load(engine, &folder.join(MEMORY))?, addresses })
+        Ok(Self { snapshot: Snapshot::load(engine, &folder.join(MEMORY))?, patch: None, addresses })
     }
 }

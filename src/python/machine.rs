@@ -4,7 +4,7 @@ use super::door::Role;
 use super::interpreter::{self, STACK_TOP};
 use super::layer::{Addresses, Layer};
 use super::marshal::Request;
-use crate::sandbox::{Guest, Instance, Process, Snapshot, Stop};
+use crate::sandbox::{Guest, Instance, Patch, Process, Snapshot, Stop};
 
 /// The state of a Mersenne Twister, in bytes.
 const GENERATOR_STATE: usize = 624 * 4;
@@ -23,7 +23,11 @@ pub(crate) struct Machine {
 
 impl Machine {
     pub(crate) async fn start(layer: &Layer, process: Process, role: Role) -> Result<Self, Stop> {
-        Self::on(&layer.snapshot, layer.addresses.clone(), process, role).await
+        let mut machine = Self::on(&layer.snapshot, layer.addresses.clone(), process, role).await?;
+        if let Some(patch) = &layer.patch {
+            machine.instance.patch(patch).await?;
+        }
+        Ok(machine)
     }
 
     async fn on(snapshot: &Snapshot, addresses: Addresses, process: Process, role: Role) -> Result<Self, Stop> {
@@ -151,10 +155,18 @@ impl Machine {
         Ok(blake3::hash(self.state()))
     }
 
+    /// The same as [`snapshot`](Self::snapshot), as a patch on `base` if it is close to that.
+    pub(super) fn patch_on(&self, base: &Layer) -> Result<Layer, Stop> {
+        let Some(patch) = Patch::between(&base.snapshot, self.instance.memory(), STACK_TOP)? else {
+            return self.snapshot();
+        };
+        Ok(Layer { snapshot: base.snapshot.clone(), patch: Some(patch), addresses: self.addresses.clone() })
+    }
+
     /// A layer that starts where this machine stands.
     pub(super) fn snapshot(&self) -> Result<Layer, Stop> {
         let snapshot = Snapshot::of(&self.role.installation.engine, self.instance.memory(), STACK_TOP)?;
-        Ok(Layer { snapshot, addresses: self.addresses.clone() })
+        Ok(Layer { snapshot, patch: None, addresses: self.addresses.clone() })
     }
 }
 

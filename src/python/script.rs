@@ -127,6 +127,9 @@ impl Script {
                 let hot = self.hot.layer();
                 let done = if hot.is_some() { self.repeatable } else { Stage::Nothing };
                 let mut machine = self.start(hot.as_ref().unwrap_or(&self.layer), call, role).await?;
+                if hot.is_some_and(|layer| layer.patch.is_some()) {
+                    self.offer(&mut machine);
+                }
                 if done < Stage::Prepare {
                     self.prepare(&mut machine).await?;
                     if self.repeatable == Stage::Prepare {
@@ -223,7 +226,9 @@ impl Script {
     fn offer(&self, machine: &mut Machine) {
         let call = machine.process().call.clone();
         if self.hot.is_due(call.elapsed(), machine.state().len()) {
-            self.installation.shelf.put(&self.hot, || machine.snapshot().ok());
+            self.installation.shelf.put(&self.hot, || {
+                if self.hot.layer().is_some() { machine.snapshot() } else { machine.patch_on(&self.layer) }.ok()
+            });
             // That was our work, not the grader's.
             call.restart(self.limits.time);
         }

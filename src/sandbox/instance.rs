@@ -18,7 +18,7 @@ use super::engine::TABLE_ELEMENTS;
 use super::program::Mail;
 use super::reset::Reset;
 use super::snapshot::{PAGE, load_compiled};
-use super::{Engine, Process, Snapshot, Stop, gate, scheduler};
+use super::{Engine, Patch, Process, Snapshot, Stop, gate, scheduler};
 
 /// Answers a guest's requests. Requests are hostile bytes, and the answer sees neither epochs nor the
 /// memory limiter, so it must bound its own work.
@@ -177,10 +177,26 @@ impl Instance {
         self.memory.data_mut(&mut self.store).get_mut(span(start, len)).ok_or_else(out_of_bounds)
     }
 
+    /// Applies a patch on the snapshot that this instance has just started on.
+    pub(crate) async fn patch(&mut self, patch: &Patch) -> Result<(), Stop> {
+        self.grow_to(patch.memory_len).await?;
+        let memory = self.memory.data_mut(&mut self.store);
+        for (at, block) in &patch.blocks {
+            memory[*at..][..block.len()].copy_from_slice(block);
+        }
+        Ok(())
+    }
+
+    async fn grow_to(&mut self, len: usize) -> Result<(), Stop> {
+        if let missing @ 1.. = len.saturating_sub(self.memory().len()) / PAGE {
+            self.memory.grow_async(&mut self.store, missing as u64).await.map_err(|_| Stop::Memory)?;
+        }
+        Ok(())
+    }
+
     /// Makes this instance a copy of `parent`, which runs the same code, from its stack pointer upwards.
     pub(crate) async fn copy(&mut self, parent: &Guest<'_>) -> Result<(), Stop> {
-        let missing = parent.memory.len().saturating_sub(self.memory().len()) / PAGE;
-        self.memory.grow_async(&mut self.store, missing as u64).await.map_err(|_| Stop::Memory)?;
+        self.grow_to(parent.memory.len()).await?;
         let start = (parent.stack_pointer as usize).min(parent.memory.len()) & !4095;
         let ours = self.memory.data_mut(&mut self.store)[start..].chunks_mut(4096);
         // Pages that the parent has not changed stay shared with the snapshot.

@@ -34,7 +34,7 @@ pub(crate) use files::ReadOnly;
 pub(crate) use instance::{Code, Door, Guest, Instance};
 pub(crate) use process::{Lineage, Process};
 pub(crate) use program::{Exchange, HostFunction, Program};
-pub(crate) use snapshot::Snapshot;
+pub(crate) use snapshot::{Patch, Snapshot};
 pub(crate) use transfer::Files;
 pub(crate) use wasmtime_wasi::p1::types::Errno;
 

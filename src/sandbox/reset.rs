@@ -10,11 +10,14 @@ use std::time::{Duration, Instant};
 
 /// Faulting an ordinary row's pages in again takes about a hundredth of this.
 const BETWEEN_RELEASES: Duration = Duration::from_millis(40);
+/// For rows that all use many pages, faulting them in costs as much as several restores.
+const FEWEST_BETWEEN_RELEASES: u32 = 128;
 /// Restoring in place would save little of the time that it took to grow by this much.
 const LARGE_GROWTH: usize = 48 << 20;
 
 thread_local! {
     static RESTORING: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    static RESTORED: Cell<u32> = const { Cell::new(0) };
 }
 
 /// Counts the time from [`begin`](Self::begin) until it is dropped.
@@ -30,8 +33,11 @@ impl Reset {
 
     /// `memory` is a whole guest memory, which is about to be dropped.
     pub(super) fn begin(&mut self, memory: &mut [u8]) {
-        if RESTORING.get() > BETWEEN_RELEASES || memory.len() > self.first_len + LARGE_GROWTH {
+        RESTORED.set(RESTORED.get().saturating_add(1));
+        let due = RESTORING.get() > BETWEEN_RELEASES && RESTORED.get() > FEWEST_BETWEEN_RELEASES;
+        if due || memory.len() > self.first_len + LARGE_GROWTH {
             RESTORING.set(Duration::ZERO);
+            RESTORED.set(0);
             #[cfg(target_os = "linux")]
             release(memory);
         }

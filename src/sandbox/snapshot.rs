@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use wasm_encoder::{ConstExpr, Encode, ExportKind, ExportSection, MemorySection, MemoryType, SectionId};
-use wasmtime::Module;
+use wasmtime::{Instance, Module, Store};
 
 use super::{Engine, Stop};
 
@@ -13,6 +13,35 @@ pub(super) const PAGE: usize = 1 << 16;
 #[derive(Clone)]
 pub(crate) struct Snapshot {
     pub(super) module: Module,
+}
+
+/// How a memory differs from the snapshot that it started on.
+pub(crate) struct Patch {
+    pub(super) memory_len: usize,
+    /// Each with its offset.
+    pub(super) blocks: Vec<(usize, Box<[u8]>)>,
+}
+
+impl Patch {
+    const BLOCK: usize = 4096;
+
+    /// How `memory` differs from `base` from `start` on, unless that is more than a small part of it.
+    pub(crate) fn between(base: &Snapshot, memory: &[u8], start: u32) -> Result<Option<Self>, Stop> {
+        let mut store = Store::new(base.module.engine(), ());
+        store.set_epoch_deadline(u64::from(u32::MAX));
+        let holder = Instance::new(&mut store, &base.module, &[]).map_err(Stop::internal)?;
+        let before = holder.get_memory(&mut store, "memory").map_or(&[][..], |it| it.data(&store));
+        let blocks = (0..).step_by(Self::BLOCK).zip(memory.chunks(Self::BLOCK)).skip(start as usize / Self::BLOCK);
+        let changed =
+            blocks.filter(|&(at, block)| block != before.get(at..at + Self::BLOCK).unwrap_or(&[0; Self::BLOCK]));
+        let most = memory.len() / 16 / Self::BLOCK;
+        let blocks: Vec<_> = changed.take(most).map(|(at, block)| (at, block.into())).collect();
+        Ok((blocks.len() < most).then_some(Self { memory_len: memory.len(), blocks }))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.blocks.len() * Self::BLOCK
+    }
 }
 
 impl Snapshot {

@@ -88,8 +88,9 @@ def grade(sample, item):
 fn a_row_scores_the_same_before_and_after_the_snapshot() {
     // Addresses show any difference in the heap's history, and so in the order of a set of objects.
     let grader = "import random\nT = [object() for _ in range(9)]\ndef grade(sample, item):\n return id(object()) + id([0] * 500) + random.random()";
-    let same = scores(grader, &numbered_rows((0..ROWS).map(|_| 7)), "--jobs 1");
-    assert_eq!(same, vec![same[0].clone(); ROWS]);
+    // Enough to pass from no snapshot through a patch to a whole one.
+    let same = scores(grader, &numbered_rows((0..20 * ROWS).map(|_| 7)), "--jobs 1");
+    assert_eq!(same, vec![same[0].clone(); 20 * ROWS]);
 }
 
 #[test]

@@ -1,10 +1,22 @@
 """scikit-learn: its metrics, and the text features that graders compare."""
 
+import functools
+
+import narwhals._utils
 import numpy as np
 import pandas as pd
 from sklearn import metrics, preprocessing
+from sklearn.externals.array_api_compat.common import _aliases
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
+
+# These two ask `inspect` the same questions on every call, which was a fifth of a metric's time.
+_aliases._unique_kwargs = functools.cache(_aliases._unique_kwargs)
+_has_attribute = narwhals._utils._hasattr_static
+narwhals._utils._hasattr_static = lambda thing, name: (
+    (isinstance(thing, type) or name in getattr(thing, "__dict__", ()) or hasattr(type(thing), name))
+    and _has_attribute(thing, name)
+)
 
 
 def exercise() -> None:
