@@ -20,6 +20,11 @@ const MOST_SNAPSHOTS: usize = 48;
 const PATCH_AFTER: Duration = Duration::from_micros(100);
 const SNAPSHOT_AFTER: Duration = Duration::from_millis(1);
 
+/// Roughly what it takes to copy `patch` into a row and undo that again.
+pub(super) fn cost_of(patch: &Patch) -> Duration {
+    Duration::from_nanos(patch.len() as u64 / 8)
+}
+
 /// One grader's second layer, and what going without a better one has cost so far.
 #[derive(Default)]
 pub(super) struct Slot(Mutex<Heat>);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::cache::SetupError;
 use super::door::Role;
-use super::hot::Slot;
+use super::hot::{self, Slot};
 use super::layer::Layer;
 use super::machine::Machine;
 use super::marshal::Request;
@@ -127,20 +127,20 @@ impl Script {
                 let hot = self.hot.layer();
                 let done = if hot.is_some() { self.repeatable } else { Stage::Nothing };
                 let mut machine = self.start(hot.as_ref().unwrap_or(&self.layer), call, role).await?;
-                if hot.is_some_and(|layer| layer.patch.is_some()) {
-                    self.offer(&mut machine);
+                if let Some(patch) = hot.as_ref().and_then(|layer| layer.patch.as_ref()) {
+                    self.offer(&mut machine, hot::cost_of(patch));
                 }
                 if done < Stage::Prepare {
                     self.prepare(&mut machine).await?;
                     if self.repeatable == Stage::Prepare {
-                        self.offer(&mut machine);
+                        self.offer(&mut machine, call.elapsed());
                     }
                 }
                 if done < Stage::Body {
                     // A body that a snapshot may stand for must not tell one row from another, even unnoticed.
                     self.run_body(&mut machine, if self.repeatable == Stage::Body { BODY_SEED } else { seed }).await?;
                     if self.repeatable == Stage::Body {
-                        self.offer(&mut machine);
+                        self.offer(&mut machine, call.elapsed());
                     }
                     call.restart(self.limits.time);
                 }
@@ -172,7 +172,7 @@ impl Script {
                     }
                     if state.is_none() || state == Some(machine.fingerprint()?) {
                         repeatable = Stage::Body;
-                        self.offer(&mut machine);
+                        self.offer(&mut machine, call.elapsed());
                     }
                 }
                 Ok(b"V".into())
@@ -223,9 +223,9 @@ impl Script {
     }
 
     /// Takes the snapshot here, after the last repeatable stage, if it is due.
-    fn offer(&self, machine: &mut Machine) {
+    fn offer(&self, machine: &mut Machine, wasted: Duration) {
         let call = machine.process().call.clone();
-        if self.hot.is_due(call.elapsed(), machine.state().len()) {
+        if self.hot.is_due(wasted, machine.state().len()) {
             self.installation.shelf.put(&self.hot, || {
                 if self.hot.layer().is_some() { machine.snapshot() } else { machine.patch_on(&self.layer) }.ok()
             });
