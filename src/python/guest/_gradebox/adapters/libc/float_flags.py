@@ -14,7 +14,7 @@ from typing import Any
 from ...hooks import is_users
 from .. import gaps
 
-_SUBSCRIPT = next(it.arg for it in dis.get_instructions("a[b]") if it.opname == "BINARY_OP")
+_SUBSCRIPT = next(it.arg for it in dis.get_instructions(lambda a, b: a[b]) if it.opname == "BINARY_OP")
 _HARMLESS_MODULES = {"json", "re", "random", "_random", "decimal"}
 _HARMLESS_NAMES = {"seterr", "geterr", "set_printoptions", "get_printoptions", "len", "isinstance", "print"}
 
