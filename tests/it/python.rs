@@ -83,3 +83,18 @@ def grade(sample, item):
 ";
     grade("g.py", grader, "{}").assert_outcomes(&json!([1]));
 }
+
+#[test]
+fn asking_numpy_to_raise_spoils_only_rows_that_compute() {
+    let grader = "
+import numpy as np
+HUGE = np.full(2, 1e308)
+np.seterr(all='raise')
+def grade(sample, item):
+    if item['do'] == 'operator': return HUGE[0] * 10
+    if item['do'] == 'call': return sum(HUGE)
+    return len(item['do'].strip())
+";
+    let rows = ["operator", "call", "text"].map(|work| json!({"item": {"do": work}}).to_string());
+    grade("g.py", grader, &rows.join("\n")).assert_outcomes(&json!(["unsupported", "unsupported", 4]));
+}

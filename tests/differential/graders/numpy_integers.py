@@ -42,13 +42,11 @@ r = np.random.default_rng(5); r.integers(9, size=2), r.choice(10**12, 2), r.perm
 r = np.random.default_rng(6); r.multinomial(9, [0.5] * 2), r.choice(9, 3, False), r.permuted(a), r.integers(9, dtype=int)
 np.trapz([1, 2, 4]), np.in1d([[1, 5]], a), np.row_stack([a, a]), float(a[:1]), int(np.array([[2.5]]))
 float(a)
-np.seterr(divide="raise"); len("nothing is computed")
 np.seterr(all="ignore"); warnings.simplefilter("error", SyntaxWarning); np.float64(1) / 0
 np.no_such_name
 """.strip().splitlines()
 REFUSED = r"""
-np.seterr(divide="raise"); np.float64(1) / 0
-np.seterr(over="raise"); sum(np.full(2, 1e308))
+np.seterr(divide="raise"); np.float64(1) / 2
 warnings.simplefilter("error"); 1
 a.tostring()
 np.percentile(a, 50, interpolation="lower")
