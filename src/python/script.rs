@@ -225,7 +225,7 @@ impl Script {
     /// Takes the snapshot here, after the last repeatable stage, if it is due.
     fn offer(&self, machine: &mut Machine, wasted: Duration) {
         let call = machine.process().call.clone();
-        if self.hot.is_due(wasted, machine.state().len()) {
+        if !call.has_failed() && self.hot.is_due(wasted, machine.state().len()) {
             self.installation.shelf.put(&self.hot, || {
                 if self.hot.layer().is_some() { machine.snapshot() } else { machine.patch_on(&self.layer) }.ok()
             });

@@ -143,6 +143,11 @@ impl Call {
         Errno::Io
     }
 
+    /// Whether the host has failed the guest in this turn, so that its state cannot be trusted.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.state().fault.is_some()
+    }
+
     /// A process id or inode number that is new within this call.
     pub(super) fn next_id(&self) -> u32 {
         let mut state = self.state();

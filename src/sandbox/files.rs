@@ -262,6 +262,7 @@ pub(super) fn resolve(folder: &str, relative: &str) -> Result<String, Errno> {
         match name {
             "" | "." => {}
             ".." => drop(names.pop()),
+            _ if name.contains('\0') => return Err(Errno::Inval),
             _ if name.len() > LONGEST_NAME => return Err(Errno::Nametoolong),
             _ => names.push(name),
         }
@@ -282,6 +283,11 @@ mod tests {
             let path = resolve("tmp/a", &names.collect::<Vec<_>>().join("/")).unwrap();
             assert!(path.is_empty() || path.split('/').all(|name| !matches!(name, "" | "." | "..")), "{path}");
         }
+    }
+
+    #[test]
+    fn a_nul_in_a_path_is_the_guests_fault() {
+        assert_eq!(resolve("lib", "a\0b"), Err(Errno::Inval));
     }
 
     #[test]

@@ -286,7 +286,8 @@ async fn pass_gate(mut caller: Caller<'_, Host>, arguments: GateArguments) -> wa
 fn end_slice(mut store: StoreContextMut<Host>) -> wasmtime::Result<UpdateDeadline> {
     let host = store.data_mut();
     let call = host.process.call.clone();
-    if !host.stack.measure() {
+    // The first process is not held to what its children have left, or one of them could make it crash.
+    if !host.stack.measure() && host.process.depth > 0 {
         return Err(Trap::StackOverflow.into());
     }
     let due = host.process.alarm.take_if(|alarm| *alarm <= call.elapsed());

@@ -45,7 +45,7 @@ pub(crate) struct Process {
     /// How much of the call's memory this process and its children must leave to the others.
     pub(crate) headroom: usize,
     pub(crate) id: u32,
-    depth: usize,
+    pub(super) depth: usize,
     ending: Ending,
     children: BTreeMap<u32, Ending>,
     /// A child's place among its call's processes.
