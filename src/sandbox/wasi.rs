@@ -434,7 +434,7 @@ impl WasiSnapshotPreview1 for Process {
                 self.tree.create(&path, Some(file.clone())).await?;
                 Ok(Node::Scratch(file))
             }
-            None => Err(Errno::Noent),
+            None => self.tree.get(&path),
             Some(_) if how.contains(Oflags::CREAT | Oflags::EXCL) => Err(Errno::Exist),
             Some(Node::Folder(_)) if writes && !how.contains(Oflags::DIRECTORY) => Err(Errno::Isdir),
             Some(folder @ Node::Folder(_)) => Ok(folder),

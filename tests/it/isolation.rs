@@ -42,6 +42,7 @@ with open(folder / 'c/b/007', 'a+') as file:
 for act, error in [(lambda: os.rmdir(folder), OSError), (lambda: open(folder), IsADirectoryError),
                    (lambda: open(folder / 'c/b/007', 'x'), FileExistsError),
                    (lambda: open(folder / 'none/x', 'w'), FileNotFoundError),
+                   (lambda: open(folder / 'c/b/007/x'), NotADirectoryError),
                    (lambda: os.rename(folder, folder / 'c/in'), OSError)]:
     try: act()
     except error: continue
