@@ -27,6 +27,7 @@
 struct LibraryPage;
 
 mod analysis;
+mod cache;
 pub mod cli;
 mod config;
 mod failure;

@@ -51,7 +51,8 @@ impl Kind for Wasm {
     fn prepare<'a>(&'a mut self, _: &'a mut Vec<ConfigError>) -> BoxFuture<'a, Result<(), ConfigError>> {
         Box::pin(async move {
             let bytes = std::mem::take(&mut self.bytes);
-            let loaded = Module::load(&bytes, &self.options, &self.limits).await;
+            let cache = self.options.runtime.cache().map_err(|error| self.place.error(error))?;
+            let loaded = Module::load(&bytes, cache, self.options.wasm_compiler.as_ref(), &self.limits).await;
             self.module = Some(loaded.map_err(|error| self.place.error(error))?);
             Ok(())
         })

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use sha2::{Digest, Sha256};
 
-use super::cache::{At, SetupError};
+use crate::cache::{At, SetupError};
 
 /// One pinned file from the Python package index.
 pub(super) struct Package {

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use super::cache::{At, SetupError};
 use super::download::{Package, fetch};
 use super::rewrite::rewrite;
+use crate::cache::{At, SetupError};
 use crate::sandbox::{Engine, Instance, Stop};
 
 pub(super) const PACKAGE: &[Package] = &[Package {

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::cache::{At, SetupError};
 use super::door::Role;
 use super::libraries::Libraries;
 use super::machine::Machine;
 use super::marshal::Request;
 use super::runtime::Installation;
+use crate::cache::{At, SetupError};
 use crate::limits::Limits;
 use crate::sandbox::{Call, Engine, Patch, Snapshot, Stop};
 

@@ -5,7 +5,6 @@
 //! calls runs in a fresh *machine*, the interpreter started from a snapshot, which reaches the host only
 //! through its *door*. The Python side of all this is in `guest/`.
 
-pub(crate) mod cache;
 mod candidate;
 mod children;
 mod door;
@@ -24,7 +23,7 @@ mod rewrite;
 mod runtime;
 mod script;
 
-pub use cache::SetupError;
+pub use crate::cache::SetupError;
 pub(crate) use candidate::{Context, Exam, Failure, Trial};
 pub use program::{Ending, Execution, Program, ProgramError, run_code};
 pub use runtime::{Inventory, Runtime, RuntimeOptions};

@@ -4,8 +4,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::cache::{At, SetupError, key};
 use super::download::{Package, fetch};
+use crate::cache::{At, SetupError, key};
 
 pub(super) struct Part {
     kind: &'static str,

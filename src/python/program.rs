@@ -3,13 +3,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::cache::SetupError;
 use super::children::exit_status;
 use super::door::Role;
 use super::libraries::Libraries;
 use super::machine::Machine;
 use super::marshal::Request;
 use super::runtime::Runtime;
+use crate::cache::SetupError;
 use crate::limits::Limits;
 use crate::sandbox::{Call, Descriptor, Errno, Files, Refused, Sink, Stop};
 

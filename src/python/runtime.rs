@@ -17,11 +17,11 @@ use bytesize::ByteSize;
 use self::added::{Added, Change};
 use self::home::Home;
 pub(crate) use self::installation::Installation;
-use super::cache::{At, Cache, SetupError};
 use super::download::{Package, download};
 use super::interpreter;
 use super::libraries::Libraries;
 use super::packages::{self, PARTS};
+use crate::cache::{At, Cache, SetupError};
 use crate::sandbox::{Stop, lock};
 
 /// How to make a [`Runtime`].
@@ -106,6 +106,12 @@ impl Runtime {
             Arc::new(blocking(move || Installation::load(home.clone(), None, Some(Added::read(&home)?))).await?);
         let mut loaded = lock(&self.loaded);
         Ok(usable(&loaded).unwrap_or_else(|| loaded.insert(fresh).clone()))
+    }
+}
+
+impl From<Stop> for SetupError {
+    fn from(stop: Stop) -> Self {
+        Self(format!("the interpreter could not be set up: {stop}"))
     }
 }
 

@@ -5,7 +5,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::cache::SetupError;
 use super::door::Role;
 use super::hot::{self, Slot};
 use super::layer::Layer;
@@ -13,6 +12,7 @@ use super::machine::Machine;
 use super::marshal::Request;
 use super::reply;
 use super::runtime::{Installation, Runtime};
+use crate::cache::SetupError;
 use crate::failure::size;
 use crate::json::Value;
 use crate::limits::Limits;

@@ -4,14 +4,13 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::abi;
-use crate::config::Options;
+use super::{WasmCompiler, abi};
+use crate::cache::{At, Cache, SetupError, key};
 use crate::failure::size;
 use crate::json::Value;
 use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError, Scored};
-use crate::python::cache::{At, key};
-use crate::python::{Graded, SetupError};
+use crate::python::Graded;
 use crate::sandbox::{Call, Descriptor, Engine, Process, Program, Sink, Stop};
 
 /// Part of the cache's key. Raise it when a module's checks or rewriting change.
@@ -39,13 +38,18 @@ enum Entry {
 
 impl Module {
     /// Runs none of the module's code.
-    pub(crate) async fn load(wasm: &[u8], options: &Options, limits: &Limits) -> Result<Self, SetupError> {
+    pub(crate) async fn load(
+        wasm: &[u8],
+        cache: Cache,
+        compiler: Option<&WasmCompiler>,
+        limits: &Limits,
+    ) -> Result<Self, SetupError> {
         if wasm.len() > limits.module {
             let (len, limit) = (size(wasm.len()), size(limits.module));
             return Err(SetupError(format!("the module is {len}, over the module limit of {limit}")));
         }
         let engine = Engine::shared().map_err(|stop| SetupError(stop.to_string()))?;
-        let program = cached_or_compiled(&engine, wasm, options, limits).await?;
+        let program = cached_or_compiled(&engine, wasm, cache, compiler, limits).await?;
         let entry = if program.exports(abi::GRADE) {
             Entry::Function { initializes: program.exports(abi::INITIALIZE) }
         } else {
@@ -127,16 +131,16 @@ fn explain(call: &Call, stop: Stop, logs: &str) -> GradeError {
 async fn cached_or_compiled(
     engine: &Arc<Engine>,
     wasm: &[u8],
-    options: &Options,
+    cache: Cache,
+    compiler: Option<&WasmCompiler>,
     limits: &Limits,
 ) -> Result<Program, SetupError> {
-    let cache = options.runtime.cache()?;
     let compiled_as = format!("{} {} {VERSION}", env!("CARGO_PKG_VERSION"), engine.fingerprint());
     let name = format!("{KIND}-{}", key([compiled_as.as_bytes(), wasm]));
-    if let Ok(program) = link(engine, &cache.root.join(&name)) {
+    if let Ok(program) = link(engine, &cache.mark_used(&name)) {
         return Ok(program);
     }
-    let compiler = options.wasm_compiler.as_ref().ok_or_else(|| {
+    let compiler = compiler.ok_or_else(|| {
         let hint = "set `Options::wasm_compiler` to the path of the gradebox program";
         SetupError(format!("modules are compiled in a child process, and no command for it was named\nhint: {hint}"))
     })?;

@@ -12,7 +12,6 @@ use std::time::Duration;
 use verdict::Verdict;
 pub(crate) use verdict::{Failure, Trial};
 
-use super::cache::SetupError;
 use super::door::Role;
 use super::layer::Layer;
 use super::libraries::Libraries;
@@ -20,6 +19,7 @@ use super::machine::Machine;
 use super::marshal::Request;
 use super::reply;
 use super::runtime::{Installation, Runtime};
+use crate::cache::SetupError;
 use crate::failure::size;
 use crate::json::{Text, Value};
 use crate::limits::Limits;

@@ -17,7 +17,7 @@ use super::home::{self, Home};
 use super::installation::Installation;
 use super::supply::{Need, Supply};
 use super::wheel::Wheel;
-use crate::python::cache::{self, At, Cache, SetupError, key};
+use crate::cache::{self, At, Cache, SetupError, key};
 use crate::python::download::{save, sha256};
 use crate::python::libraries::{Libraries, imported_words};
 use crate::python::marshal::Request;

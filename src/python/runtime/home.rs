@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::RuntimeOptions;
-use crate::python::cache::{Cache, SetupError};
+use crate::cache::{Cache, SetupError};
 use crate::python::packages::{PARTS, Part};
 
 /// The folders inside it.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::wheel::Wheel;
-use crate::python::cache::{At, SetupError};
+use crate::cache::{At, SetupError};
 use crate::python::download::{Pip, is_wheel};
 
 /// A requirement that no wheel at hand meets.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::python::cache::{At, SetupError};
+use crate::cache::{At, SetupError};
 use crate::python::download::{each_file, save};
 
 const MOST_BYTES: u64 = 512 << 20;

@@ -7,18 +7,10 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::sandbox::Stop;
-
-/// Why the interpreter or its packages could not be set up.
+/// Why the interpreter, its packages or a compiled module could not be set up.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct SetupError(pub(crate) String);
-
-impl From<Stop> for SetupError {
-    fn from(stop: Stop) -> Self {
-        Self(format!("the interpreter could not be set up: {stop}"))
-    }
-}
 
 /// Names the path in an I/O error.
 pub(crate) trait At<T> {
@@ -84,14 +76,14 @@ impl Cache {
     }
 
     /// The folder `name`, which now counts as the newest if it exists.
-    pub(super) fn mark_used(&self, name: &str) -> PathBuf {
+    pub(crate) fn mark_used(&self, name: &str) -> PathBuf {
         let folder = self.root.join(name);
         drop(File::open(&folder).and_then(|opened| opened.set_modified(SystemTime::now())));
         folder
     }
 
     /// Held until the file is dropped.
-    pub(super) fn lock(&self, kind: &str) -> Result<File, SetupError> {
+    pub(crate) fn lock(&self, kind: &str) -> Result<File, SetupError> {
         let path = self.root.join(format!(".{kind}.lock"));
         File::create(&path).and_then(|file| file.lock().map(|()| file)).at(&path)
     }
@@ -116,7 +108,7 @@ impl Cache {
     }
 
     /// Asks `keep` about each folder of this kind by name and size, newest first, and removes those it refuses.
-    pub(super) fn retain(&self, kind: &str, mut keep: impl FnMut(&str, u64) -> bool) -> Result<(), SetupError> {
+    pub(crate) fn retain(&self, kind: &str, mut keep: impl FnMut(&str, u64) -> bool) -> Result<(), SetupError> {
         let _lock = self.lock(kind)?;
         let staging = self.root.join(format!(".{kind}.partial"));
         remove(&staging)?;
@@ -155,7 +147,7 @@ fn remove(folder: &Path) -> Result<(), SetupError> {
     if folder.exists() { fs::remove_dir_all(folder).at(folder) } else { Ok(()) }
 }
 
-pub(super) fn files(path: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
+pub(crate) fn files(path: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
     walkdir::WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file())
 }
 
