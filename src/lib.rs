@@ -30,7 +30,9 @@ mod analysis;
 mod cache;
 pub mod cli;
 mod config;
+mod digest;
 mod failure;
+mod files;
 mod graders;
 pub mod json;
 pub mod judge;
@@ -45,7 +47,8 @@ mod server;
 mod suggest;
 mod wasm;
 
-pub use config::{ConfigError, Digest, Options, Place};
+pub use digest::Digest;
+pub use graders::setup::{ConfigError, Options, Place};
 pub use graders::{Audit, Fatal, GraderResult, RowResult, Status};
 pub use row::{Row, RowFormat};
 pub use run::{

@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::{Refusal, refusal};
-use crate::config::decoded;
+use crate::files::decoded;
 use crate::graders::{Status, masked};
 use crate::json;
 use crate::outcome::GradeError;

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 
 use super::judging::Judging;
 use super::{Failure, terminal};
-use crate::config::read_text;
+use crate::files::read_text;
 use crate::limits::Limits;
 use crate::python::{Runtime, RuntimeOptions};
 use crate::{Dataset, Format, Grader, Options, Record, RowFormat, StreamOptions};

@@ -8,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::Failure;
-use crate::config::Folder;
+use crate::files::folder_of;
 use crate::run::Ledger;
 
 pub(super) struct Destination<'a> {
@@ -57,7 +57,7 @@ impl Destination<'_> {
     }
 
     fn resolved(&self) -> PathBuf {
-        let unborn = || Some(Folder::holding(self.path).canonicalize().ok()?.join(self.path.file_name()?));
+        let unborn = || Some(folder_of(self.path).canonicalize().ok()?.join(self.path.file_name()?));
         self.path.canonicalize().ok().or_else(unborn).unwrap_or_else(|| self.path.into())
     }
 

@@ -12,7 +12,7 @@ use super::progress::Progress;
 use super::select::Selection;
 use super::totals::{Reporting, Reports, Totals};
 use super::{Exit, Failure, replay, terminal};
-use crate::config::Digest;
+use crate::digest::Digest;
 use crate::run::Ledger;
 use crate::{Grader, GraderResult, Results, Status};
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{ConfigError, Place};
+use crate::graders::setup::{ConfigError, Place};
 use crate::json::{Text, Value};
 use crate::row::{Row, RowFormat};
 

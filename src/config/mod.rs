@@ -5,55 +5,23 @@
 
 mod cases;
 mod digest;
-mod error;
-mod fields;
-mod folder;
-mod schema;
+mod outline;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use cases::Cases;
-pub use digest::Digest;
-pub(crate) use digest::Digester;
-use error::Outline;
-pub use error::{ConfigError, Place};
-pub(crate) use fields::{Fields, OneOrMore};
-use folder::has_extension;
-pub(crate) use folder::{Folder, decoded, read_text};
-pub(crate) use schema::Schema;
+use outline::Outline;
 
-use crate::graders::{Node, Wishes, link};
+use crate::digest::Digest;
+use crate::files::{folder_of, has_extension, read_text};
+use crate::graders::setup::{ConfigError, Fields, Folder, Options, Place};
+use crate::graders::{Node, Schema, Wishes, link};
 use crate::json::{self, Object, Value};
-use crate::judge::{Client, ClientOptions};
-use crate::limits::Limits;
-use crate::python::{Runtime, RuntimeOptions};
 use crate::row::is_output_field;
-use crate::wasm::WasmCompiler;
 
 const MAX_CONFIG_BYTES: usize = 64 << 20;
-
-/// What loading a grader needs besides its config.
-#[derive(Clone)]
-pub struct Options {
-    /// The Python interpreter. Graders that share one share its set-up.
-    pub runtime: Runtime,
-    /// The bounds on each call, which a grader's own `limits` may lower.
-    pub limits: Limits,
-    /// The way to the model server, for judges and embeddings.
-    pub judge: Client,
-    /// What compiles `wasm` graders. By default only the `gradebox` program has one: itself.
-    pub wasm_compiler: Option<WasmCompiler>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let judge = Client::new(ClientOptions::default());
-        let wasm_compiler = WasmCompiler::chosen_default();
-        Self { runtime: Runtime::new(RuntimeOptions::default()), limits: Limits::default(), judge, wasm_compiler }
-    }
-}
 
 /// A well-formed config, none of whose code has run yet.
 #[derive(Default)]
@@ -129,10 +97,10 @@ impl Document {
         let config = read_top(&Fields::outermost(options, folder.as_ref()), &self.value)?;
         let inputs = folder.map(Folder::into_inputs).unwrap_or_default();
         let (home, named) = match inputs.split_first() {
-            Some((itself, named)) => (Folder::holding(itself), named),
+            Some((itself, named)) => (folder_of(itself), named),
             None => (Path::new(""), &[][..]),
         };
-        let digest = Digest::of_grader(&self.value, home, named, &options.limits)
+        let digest = digest::of_grader(&self.value, home, named, &options.limits)
             .map_err(|error| Place::default().error(format!("cannot read a file that the grader names: {error}")))?;
         Ok(Config { inputs, digest, ..config })
     }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use futures_util::future::BoxFuture;
 
+use super::setup::{ConfigError, Fields};
 use super::template::{Template, both, spelt};
 use super::{Call, Kind, Stop};
-use crate::config::{ConfigError, Fields};
 use crate::json::{Object, Value};
 use crate::outcome::{ErrorKind, GradeError, Scored};
 use crate::suggest;

@@ -4,9 +4,9 @@
 use futures_util::future::BoxFuture;
 
 use super::judge::Model;
+use super::setup::{ConfigError, Fields};
 use super::template::{Template, both};
 use super::{Call, Kind, Stop};
-use crate::config::{ConfigError, Fields};
 use crate::json::Value;
 use crate::judge::{Cause, Failure, Receipt};
 use crate::outcome::{ErrorKind, GradeError, Scored};

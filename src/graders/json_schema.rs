@@ -13,9 +13,9 @@ use jsonschema::{Keyword, PatternOptions, ValidationError, ValidationOptions, Va
 use serde_json::{Value as Strict, json};
 
 use super::regex::Pattern;
+use super::setup::{ConfigError, Fields, Place};
 use super::template::Template;
-use super::{Call, Kind, Stop};
-use crate::config::{ConfigError, Fields, Place, Schema};
+use super::{Call, Kind, Schema, Stop};
 use crate::json::Value;
 use crate::outcome::{ErrorKind, GradeError, Scored};
 use crate::sandbox::within_cpu_time;

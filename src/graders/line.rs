@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
 
 use super::{Audit, GraderResult, RowResult};
-use crate::config::Digest;
+use crate::digest::Digest;
 use crate::json::{self, Object, Value};
 use crate::outcome::GradeError;
 

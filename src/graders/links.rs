@@ -8,8 +8,8 @@
 
 use futures_util::future::join_all;
 
+use super::setup::{ConfigError, Fields, OneOrMore, Place};
 use super::{Fatal, GraderResult, Node, Status};
-use crate::config::{ConfigError, Fields, OneOrMore, Place};
 use crate::json::Object;
 use crate::row::Row;
 use crate::suggest;

@@ -3,8 +3,8 @@
 use futures_util::future::BoxFuture;
 
 use super::formula::Formula;
+use super::setup::{ConfigError, Fields};
 use super::{Call, Kind, Node, Stop, Wishes, grade_all, link, prepare_all};
-use crate::config::{ConfigError, Fields};
 use crate::json::Object;
 use crate::outcome::{ErrorKind, GradeError, Scored};
 

@@ -2,9 +2,9 @@
 
 use futures_util::future::BoxFuture;
 
+use super::setup::{ConfigError, Fields, Place};
 use super::template::Template;
 use super::{Call, Kind, Stop};
-use crate::config::{ConfigError, Fields, Place};
 use crate::json::Object;
 use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError, Scored};

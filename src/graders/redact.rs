@@ -3,7 +3,7 @@
 //! Results are taken apart field by field, so that a new field does not compile until it is dealt with here.
 
 use super::{GraderResult, RowResult};
-use crate::config::Digester;
+use crate::digest::Digester;
 use crate::json::{Object, Value};
 use crate::outcome::GradeError;
 

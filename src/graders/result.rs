@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::config::Digest;
+use crate::digest::Digest;
 use crate::json::{Object, Value};
 use crate::outcome::GradeError;
 

@@ -6,10 +6,10 @@ use std::borrow::Cow;
 use futures_util::future::BoxFuture;
 use memchr::memmem;
 
+use super::setup::{ConfigError, Fields};
 use super::template::{Template, both};
 use super::tidy::Tidying;
 use super::{Call, Kind, Stop};
-use crate::config::{ConfigError, Fields};
 use crate::json::Text;
 use crate::outcome::Scored;
 

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::Stop;
-use crate::config::{ConfigError, Fields};
+use super::setup::{ConfigError, Fields};
 use crate::json::{self, Text, Value};
 use crate::outcome::{ErrorKind, GradeError};
 use crate::row::{self, Row};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_general_category::get_general_category;
 
-use crate::config::{ConfigError, Fields};
+use super::setup::{ConfigError, Fields};
 use crate::json::Text;
 
 #[derive(Clone, Copy)]

@@ -3,8 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::BoxFuture;
 
+use super::setup::{ConfigError, Fields, Options, Place};
 use super::{Call, Kind, Stop};
-use crate::config::{ConfigError, Fields, Options, Place};
 use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError, Scored};
 use crate::wasm::Module;

@@ -1,6 +1,6 @@
 //! What ties a result to its row: the row's [`digests`], and the fields that a [`Recording`] keeps.
 
-use crate::config::{Digest, Digester};
+use crate::digest::{Digest, Digester};
 use crate::graders::RowResult;
 use crate::json::{Object, Text, Value};
 use crate::row::Row;

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::config::{ConfigError, Fields};
 use crate::graders::Stop;
+use crate::graders::setup::{ConfigError, Fields};
 use crate::graders::template::Path;
 use crate::json::{Text, Value};
 use crate::outcome::{ErrorKind, GradeError};

@@ -14,9 +14,9 @@ use futures_util::future::BoxFuture;
 
 use self::layout::{Cases, Layout};
 use self::report::Report;
+use super::setup::{ConfigError, Fields, Place};
 use super::template::{Template, both};
 use super::{Call, Fatal, Kind, Stop};
-use crate::config::{ConfigError, Fields, Place};
 use crate::json::Value;
 use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError, Scored};

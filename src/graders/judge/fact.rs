@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::prompt::{all, enclosed, strict};
 use super::{DEFAULT_MODEL, Model, Sampling, sampling, verdict};
-use crate::config::{ConfigError, Fields};
+use crate::graders::setup::{ConfigError, Fields};
 use crate::graders::template::{Path, Template, both};
 use crate::graders::{Call, Kind, Stop};
 use crate::json::{Object, Value};

@@ -17,8 +17,8 @@ use sampling::Sampling;
 use scale::Scale;
 use verdict::Verdict;
 
+use super::setup::{ConfigError, Fields};
 use super::{Call, Kind, Stop};
-use crate::config::{ConfigError, Fields};
 use crate::judge::{Chat, Receipt};
 use crate::outcome::Scored;
 

@@ -2,7 +2,7 @@
 
 use futures_util::future::BoxFuture;
 
-use crate::config::{ConfigError, Fields, Place};
+use crate::graders::setup::{ConfigError, Fields, Place};
 use crate::graders::{Call, Fatal, Stop};
 use crate::json::Object;
 use crate::judge::{Cause, Client, Failure, Receipt};

@@ -5,8 +5,8 @@ use std::cell::Cell;
 use serde_json::{Value as Json, json};
 
 use super::Scale;
-use crate::config::{ConfigError, Fields, Place};
 use crate::graders::Stop;
+use crate::graders::setup::{ConfigError, Fields, Place};
 use crate::graders::template::{Path, Template, both};
 use crate::json::Value;
 use crate::row::{self, Row};

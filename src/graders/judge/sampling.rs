@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::config::{ConfigError, Fields};
+use crate::graders::setup::{ConfigError, Fields};
 use crate::json;
 
 /// Parameters under the names that the chat API gives them.

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::config::{ConfigError, Fields};
 use crate::graders::Call;
+use crate::graders::setup::{ConfigError, Fields};
 use crate::json::Value;
 use crate::judge::Client;
 use crate::suggest;

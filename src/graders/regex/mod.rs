@@ -6,9 +6,9 @@ mod twin;
 use futures_util::future::BoxFuture;
 pub(super) use pattern::Pattern;
 
+use super::setup::{ConfigError, Fields, Place};
 use super::template::{Template, both};
 use super::{Call, Kind, Stop};
-use crate::config::{ConfigError, Fields, Place};
 use crate::json::Value;
 use crate::outcome::Scored;
 

@@ -6,7 +6,7 @@
 use tokio::sync::OnceCell;
 
 use super::twin::Twin;
-use crate::config::Fields;
+use crate::graders::setup::Fields;
 use crate::graders::{Fatal, Stop};
 use crate::json::{self, Text, Value};
 use crate::limits::Limits;

@@ -25,7 +25,7 @@ pub(crate) struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     /// What stands above the top of a config: no keys, and the run's own limits.
-    pub(super) fn outermost(options: &'a Options, folder: Option<&'a Folder>) -> Self {
+    pub fn outermost(options: &'a Options, folder: Option<&'a Folder>) -> Self {
         static EMPTY: Object = Object::new();
         let (place, limits) = (Place::default(), options.limits.clone());
         Self { object: &EMPTY, place, known: Vec::new(), limits, options, folder, compared: Compared::default() }
@@ -33,7 +33,7 @@ impl<'a> Fields<'a> {
 
     /// The fields of an object inside this one, which inherits its limits.
     pub fn nested(&self, place: Place, value: &'a Value) -> Result<Self, ConfigError> {
-        if place.depth() > MAX_DEPTH {
+        if place.steps().len() > MAX_DEPTH {
             return Err(place.error(format!("the config nests deeper than {MAX_DEPTH} levels")));
         }
         let object = typed(value, &place)?;

@@ -5,12 +5,12 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use bytesize::ByteSize;
 use cap_std::fs::Dir;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::files::{folder_of, has_extension, read_text, read_up_to};
 
 pub(crate) struct Folder {
     path: PathBuf,
@@ -18,16 +18,12 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    pub(super) fn around(config: &Path) -> Self {
-        Self { path: Self::holding(config).into(), read: RefCell::new(vec![config.into()]) }
-    }
-
-    pub(crate) fn holding(file: &Path) -> &Path {
-        file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    pub fn around(config: &Path) -> Self {
+        Self { path: folder_of(config).into(), read: RefCell::new(vec![config.into()]) }
     }
 
     /// Every file that was read, the config first.
-    pub(super) fn into_inputs(self) -> Vec<PathBuf> {
+    pub fn into_inputs(self) -> Vec<PathBuf> {
         self.read.into_inner()
     }
 
@@ -102,28 +98,4 @@ impl Gathered {
         }
         Ok(())
     }
-}
-
-pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
-
-/// UTF-8 without a byte order mark, from UTF-8 or from the marked UTF-16 that Windows saves.
-pub(crate) fn decoded<R: Read>(source: R) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
-}
-
-/// Reads text of at most `limit` bytes.
-pub(crate) fn read_text(path: &Path, limit: usize, limit_name: &str) -> io::Result<String> {
-    let bytes = read_up_to(decoded(File::open(path)?), limit, limit_name)?;
-    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text"))
-}
-
-fn read_up_to(file: impl Read, limit: usize, limit_name: &str) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
-    if bytes.len() > limit {
-        return Err(io::Error::other(format!("it is larger than {limit_name}, {}", ByteSize(limit as u64))));
-    }
-    Ok(bytes)
 }
