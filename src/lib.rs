@@ -46,6 +46,7 @@ mod sandbox;
 mod server;
 mod suggest;
 mod wasm;
+mod wording;
 
 pub use digest::Digest;
 pub use graders::setup::{ConfigError, Options, Place};

@@ -2,8 +2,6 @@
 //! fields that analyses need, and the rest is skipped without being built.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
 use std::marker::PhantomData;
 use std::path::Path;
 
@@ -12,14 +10,15 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::{Refusal, refusal};
-use crate::files::decoded;
 use crate::graders::{Status, masked};
 use crate::json;
 use crate::outcome::GradeError;
 use crate::row::label;
+use crate::run::{JsonTexts, Span};
+use crate::wording::input_name;
 
 const NEWEST_FORMAT: u64 = 1;
-const MAX_LINE_BYTES: u64 = 512 << 20;
+const MAX_LINE_BYTES: usize = 512 << 20;
 
 #[derive(Deserialize)]
 pub(super) struct Line<'a> {
@@ -34,7 +33,7 @@ pub(super) struct Line<'a> {
     pub reference: Option<Written<'a>>,
     #[serde(default)]
     pub fields: Entries<'a, Option<Written<'a>>>,
-    /// Files from before format 1 have none.
+    /// A result that another program wrote or trimmed may have none.
     #[serde(default)]
     pub audit: Audit<'a>,
 }
@@ -129,34 +128,22 @@ pub(super) struct Lines {
     pub name: String,
     /// The number of a last line that was cut short, as a killed run leaves it.
     pub torn: Option<u64>,
-    reader: BufReader<Box<dyn Read>>,
-    buffer: Vec<u8>,
-    number: u64,
+    texts: JsonTexts,
 }
 
 impl Lines {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self, Refusal> {
-        let (name, source): (_, Box<dyn Read>) = if path == "-" {
-            ("standard input".to_owned(), Box::new(decoded(io::stdin())))
-        } else {
-            let name = path.display().to_string();
-            let file = File::open(path).map_err(|error| refusal!("cannot read {name}: {error}"))?;
-            (name, Box::new(decoded(file)))
-        };
-        Ok(Self {
-            name,
-            torn: None,
-            reader: BufReader::with_capacity(256 << 10, source),
-            buffer: Vec::new(),
-            number: 0,
-        })
+        let name = input_name(path);
+        let texts = JsonTexts::open(path, MAX_LINE_BYTES).map_err(|error| refusal!("cannot read {name}: {error}"))?;
+        Ok(Self { name, torn: None, texts })
     }
 
     /// Gives `visit` each result and its text. A problem that it returns is placed at that line.
     pub fn each(&mut self, mut visit: impl FnMut(&Line, &str) -> Result<(), String>) -> Result<(), Refusal> {
-        while self.advance()? {
-            let text = self.buffer.trim_ascii();
+        while let Some(bytes) = self.next_text()? {
+            // A crash of the machine may leave zeros after a torn line.
+            let text = bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)].trim_ascii();
             let problem = match parse(text) {
                 Ok((line, _)) if line.audit.format > NEWEST_FORMAT => {
                     format!("it is in format {}\nhint: a newer gradebox reads it", line.audit.format)
@@ -165,8 +152,8 @@ impl Lines {
                     Ok(()) => continue,
                     Err(problem) => problem,
                 },
-                Err(Flaw::CutShort) if !self.buffer.ends_with(b"\n") && text.starts_with(b"{") => {
-                    self.torn = Some(self.number);
+                Err(Flaw::CutShort) if matches!(text, [] | [b'{', ..]) && self.texts.is_unended().unwrap_or(false) => {
+                    self.torn = Some(self.texts.text_line());
                     continue;
                 }
                 Err(Flaw::CutShort) => "it is not a whole line of JSON".to_owned(),
@@ -174,38 +161,35 @@ impl Lines {
                     format!("it is not a result: {cause}\nhint: results are what `gradebox run --out` writes")
                 }
             };
-            return Err(refusal!("{}, line {}: {problem}", self.name, self.number));
+            return Err(self.at_line(&problem));
         }
         Ok(())
     }
 
     /// Gives `visit` the results at some `indices`, which ascend, without parsing the others.
     pub fn pick(&mut self, indices: &[usize], mut visit: impl FnMut(usize, &Line)) -> Result<(), Refusal> {
-        let mut passed = 0;
+        let (mut passed, mut text) = (0, Vec::new());
         for (place, &index) in indices.iter().enumerate() {
-            while passed <= index && self.advance()? {
-                passed += 1;
+            while passed <= index {
+                (passed, text) = (passed + 1, self.next_text()?.unwrap_or_default());
             }
-            if let Ok((line, _)) = parse(&self.buffer) {
+            if let Ok((line, _)) = parse(&text) {
                 visit(place, &line);
             }
         }
         Ok(())
     }
 
-    /// Reads the next line that is not blank, and says whether there was one.
-    fn advance(&mut self) -> Result<bool, Refusal> {
-        loop {
-            self.buffer.clear();
-            self.number += 1;
-            let read = self.reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.buffer);
-            match read.map_err(|error| refusal!("cannot read {}: {error}", self.name))? as u64 {
-                0 => return Ok(false),
-                MAX_LINE_BYTES => return Err(refusal!("{}, line {}: it is over 512 MiB", self.name, self.number)),
-                _ if self.buffer.trim_ascii().is_empty() => {}
-                _ => return Ok(true),
-            }
+    fn next_text(&mut self) -> Result<Option<Vec<u8>>, Refusal> {
+        match self.texts.next_text().map_err(|error| refusal!("cannot read {}: {error}", self.name))? {
+            Span::Bytes(text) => Ok(Some(text)),
+            Span::TooLarge => Err(self.at_line("it is over 512 MiB")),
+            Span::End => Ok(None),
         }
+    }
+
+    fn at_line(&self, problem: &str) -> Refusal {
+        refusal!("{}, line {}: {problem}", self.name, self.texts.text_line())
     }
 }
 

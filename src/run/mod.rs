@@ -18,6 +18,7 @@ mod summary;
 
 pub use audit::Recording;
 pub use dataset::{Dataset, Format};
+pub(crate) use dataset::{JsonTexts, Span};
 pub(crate) use duplicates::{Duplicates, Ids};
 pub(crate) use gates::{Check, Gates, Slices};
 pub use grader::Grader;

@@ -61,6 +61,8 @@ fn files_with_no_rows_are_refused() {
     project.write("book.csv", b"PK\x03\x04");
     project.run("run g.json empty.jsonl").assert_refused("has no rows");
     project.run("run g.json book.csv").assert_refused("a workbook");
+    project.write("unmarked.csv", b"a\0,\0b\0");
+    project.run("run g.json unmarked.csv").assert_refused("it is not text");
     project.run("run g.json absent.jsonl").assert_refused("cannot read absent.jsonl");
 }
 

@@ -1,37 +1,44 @@
 //! [`Input`] cuts a byte stream into [`Span`]s, wherever a format says that one ends.
 
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytesize::ByteSize;
 
+use super::mistaken;
 use crate::files::decoded;
 
 pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 const BUFFER_BYTES: usize = 128 << 10;
 
-/// How files that are often mistaken for text begin, and what to do with them.
-const NOT_TEXT: [(&[u8], &str); 3] = [
-    (b"\x1F\x8B", "it is compressed\nhint: pipe it through zcat, and give - as the data"),
-    (b"PK\x03\x04", "it is a workbook or a zip archive\nhint: export it as CSV"),
-    (b"PAR1\x15", "it is Parquet\nhint: export it as JSON Lines"),
-];
-
 pub(super) struct Input {
     reader: BufReader<Box<dyn Read + Send>>,
     row_limit: usize,
     line: u64,
+    /// The last that was taken, since a chunk may end between CR and LF.
+    last_byte: u8,
     /// The line on which the latest span began.
     pub span_line: u64,
     pub bytes_read: Arc<AtomicU64>,
 }
 
-pub(super) enum Span {
+pub(crate) enum Span {
     Bytes(Vec<u8>),
-    /// The span passed the row limit, as the message says, and was dropped.
-    TooLarge(String),
+    /// The span passed the row limit, and was dropped.
+    TooLarge,
     End,
+}
+
+pub(super) fn ends_line(byte: u8) -> bool {
+    matches!(byte, b'\r' | b'\n')
+}
+
+/// A file, or standard input for `-`.
+pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
+    Ok(if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
 /// Enough to tell the layout by, however a pipe or the decoder cuts it up, yet without waiting for
@@ -55,13 +62,13 @@ impl Input {
     pub fn new(source: Box<dyn Read + Send>, row_limit: usize) -> io::Result<Self> {
         let mut source = decoded(source);
         let start = read_start(&mut source)?;
-        if let Some((_, problem)) = NOT_TEXT.iter().find(|(magic, _)| start.starts_with(magic)) {
-            return Err(io::Error::other(*problem));
+        if let Some(problem) = mistaken::not_text(&start) {
+            return Err(io::Error::other(problem));
         }
         let source: Box<dyn Read + Send> = Box::new(io::Cursor::new(start).chain(source));
         let reader = BufReader::with_capacity(BUFFER_BYTES, source);
-        let mut input = Self { reader, row_limit, line: 1, span_line: 1, bytes_read: Arc::default() };
-        input.skip_while(|byte| matches!(byte, b'\r' | b'\n'))?;
+        let mut input = Self { reader, row_limit, line: 1, last_byte: 0, span_line: 1, bytes_read: Arc::default() };
+        input.skip_while(ends_line)?;
         Ok(input)
     }
 
@@ -76,7 +83,11 @@ impl Input {
     }
 
     pub fn advance(&mut self, count: usize) {
-        self.line += memchr::memchr_iter(b'\n', &self.reader.buffer()[..count]).count() as u64;
+        let bytes = &self.reader.buffer()[..count];
+        let follows_cr = |at: usize| *bytes[..at].last().unwrap_or(&self.last_byte) == b'\r';
+        let ends = memchr::memchr2_iter(b'\r', b'\n', bytes).filter(|&at| bytes[at] == b'\r' || !follows_cr(at));
+        self.line += ends.count() as u64;
+        self.last_byte = *bytes.last().unwrap_or(&self.last_byte);
         self.bytes_read.fetch_add(count as u64, Ordering::Relaxed);
         self.reader.consume(count);
     }
@@ -117,7 +128,11 @@ impl Input {
         Ok(match length {
             0 => Span::End,
             _ if length <= limit => Span::Bytes(bytes),
-            _ => Span::TooLarge(format!("the row is larger than the `row` limit, {}", ByteSize(limit as u64))),
+            _ => Span::TooLarge,
         })
+    }
+
+    pub fn too_large(&self) -> String {
+        format!("the row is larger than the `row` limit, {}", ByteSize(self.row_limit as u64))
     }
 }

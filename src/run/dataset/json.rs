@@ -1,56 +1,89 @@
-//! Finds where each row of JSON ends, without parsing it: at a newline, or where [`Nesting`] closes.
+//! [`JsonTexts`] finds where each row of JSON ends, without parsing it: with its line, or where [`Nesting`] closes.
 
 use std::io;
+use std::path::Path;
 
-use super::input::{BYTE_ORDER_MARK, Input, Span};
-use crate::run::record::Content;
+use super::input::{self, BYTE_ORDER_MARK, Input, Span, ends_line};
+use super::{Format, guess};
 
-pub(super) fn next_line(input: &mut Input) -> io::Result<Option<Content>> {
-    loop {
-        input.skip_while(|byte| byte == b'\n')?;
-        let mut line = match input.span(|chunk| memchr::memchr(b'\n', chunk))? {
-            Span::Bytes(line) => line,
-            other => return Ok(content(other)),
-        };
-        // Files that were joined end to end each bring their own mark.
-        if line.starts_with(BYTE_ORDER_MARK) {
-            line.drain(..BYTE_ORDER_MARK.len());
-        }
-        if !line.trim_ascii().is_empty() {
-            return Ok(Some(Content::Json(line)));
-        }
-    }
+pub(crate) struct JsonTexts {
+    pub(super) input: Input,
+    by_line: bool,
+    in_array: bool,
 }
 
-/// The next element of an array, or the next value outside one.
-pub(super) fn next_value(input: &mut Input, in_array: &mut bool) -> io::Result<Option<Content>> {
-    loop {
-        match (input.skip_while(separates)?, *in_array) {
-            (Some(b'['), false) | (Some(b']'), true) => {
-                *in_array = !*in_array;
-                input.advance(1);
+impl JsonTexts {
+    /// Opens a file, or standard input for `-`, that should be JSON Lines but may have been saved as other JSON.
+    pub fn open(path: &Path, row_limit: usize) -> io::Result<Self> {
+        let mut input = Input::new(input::open(path)?, row_limit)?;
+        let format = guess("jsonl", input.peek()?);
+        Ok(Self::new(input, format))
+    }
+
+    pub(super) fn new(input: Input, format: Format) -> Self {
+        Self { input, by_line: format == Format::Jsonl, in_array: false }
+    }
+
+    pub fn next_text(&mut self) -> io::Result<Span> {
+        if self.by_line { self.next_line() } else { self.next_value() }
+    }
+
+    /// The line on which the latest text began.
+    pub fn text_line(&self) -> u64 {
+        self.input.span_line
+    }
+
+    /// Whether nothing follows the latest text, not even the end of its line.
+    pub fn is_unended(&mut self) -> io::Result<bool> {
+        Ok(self.input.peek()?.is_empty())
+    }
+
+    fn next_line(&mut self) -> io::Result<Span> {
+        loop {
+            self.input.skip_while(ends_line)?;
+            let mut line = match self.input.span(|chunk| memchr::memchr2(b'\r', b'\n', chunk))? {
+                Span::Bytes(line) => line,
+                other => return Ok(other),
+            };
+            // Files that were joined end to end each bring their own mark.
+            if line.starts_with(BYTE_ORDER_MARK) {
+                line.drain(..BYTE_ORDER_MARK.len());
             }
-            (None, true) => {
-                *in_array = false;
-                return Err(io::Error::other("it ends before its array is closed"));
+            // Lines that were copied out of an array keep their commas.
+            if line.trim_ascii_end().ends_with(b"},") {
+                line.truncate(line.trim_ascii_end().len() - 1);
             }
-            _ => break,
+            if !line.trim_ascii().is_empty() {
+                return Ok(Span::Bytes(line));
+            }
         }
     }
-    let mut nesting = Nesting::default();
-    input.span(|chunk| nesting.end(chunk)).map(content)
+
+    /// The next element of an array, or the next value outside one.
+    fn next_value(&mut self) -> io::Result<Span> {
+        loop {
+            match (self.input.skip_while(separates)?, self.in_array) {
+                (Some(b'['), false) | (Some(b']'), true) => {
+                    self.in_array = !self.in_array;
+                    self.input.advance(1);
+                }
+                (Some(0xEF), false) if self.input.peek()?.starts_with(BYTE_ORDER_MARK) => {
+                    self.input.advance(BYTE_ORDER_MARK.len());
+                }
+                (None, true) => {
+                    self.in_array = false;
+                    return Err(io::Error::other("it ends before its array is closed"));
+                }
+                _ => break,
+            }
+        }
+        let mut nesting = Nesting::default();
+        self.input.span(|chunk| nesting.end(chunk))
+    }
 }
 
 fn separates(byte: u8) -> bool {
     byte == b',' || byte.is_ascii_whitespace()
-}
-
-fn content(span: Span) -> Option<Content> {
-    match span {
-        Span::Bytes(bytes) => Some(Content::Json(bytes)),
-        Span::TooLarge(problem) => Some(Content::Refused(problem)),
-        Span::End => None,
-    }
 }
 
 #[derive(Default)]

@@ -1,0 +1,25 @@
+//! How messages and tables spell counts, and the names of files and slices.
+
+use std::path::Path;
+
+use indicatif::HumanCount;
+
+/// "1,200".
+pub(crate) fn count(number: impl TryInto<u64>) -> String {
+    HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
+}
+
+/// "1 row", "1,200 rows".
+pub(crate) fn rows(number: impl TryInto<u64>) -> String {
+    let number = count(number);
+    format!("{number} row{}", if number == "1" { "" } else { "s" })
+}
+
+pub(crate) fn input_name(path: &Path) -> String {
+    if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// A slice's value, which the rows that lack the field do not have.
+pub(crate) fn slice_name(value: Option<&str>) -> &str {
+    value.unwrap_or("(none)")
+}
