@@ -122,7 +122,8 @@ fn duration(value: &Value) -> Result<Duration, &'static str> {
     /// Far enough off to be no limit, and near enough to add to any clock.
     const LONGEST: Duration = Duration::from_hours(24 * 365);
     let duration = match value {
-        Value::String(text) => humantime::parse_duration(text).ok(),
+        // To the parser `M` is a month, where people mean a minute.
+        Value::String(text) if !text.contains('M') => humantime::parse_duration(text).ok(),
         _ => value.as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
     };
     let positive = duration.filter(|duration| !duration.is_zero());
@@ -151,6 +152,7 @@ mod tests {
         assert!(refusal("memroy = 1").contains("did you mean `memory`?"));
         assert!(refusal("disk = 'lots'").contains("`disk` must be a size"));
         assert!(refusal("time = 0").contains("above zero"));
+        assert!(refusal("time = '2M'").contains("such as \"30s\""));
     }
 
     #[test]

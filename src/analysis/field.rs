@@ -6,11 +6,11 @@ use rustc_hash::FxBuildHasher;
 
 use super::line::{Entries, Written};
 use super::{Refusal, refusal};
+use crate::run::{MAX_SLICES, slice_order};
 use crate::suggest;
 
 /// Past this many values, a field that nobody named is taken for free text.
 const MAX_UNASKED_VALUES: usize = 50;
-const MAX_SLICES: usize = 10_000;
 /// Kept fields past this many are found only by name.
 const MAX_UNASKED_FIELDS: usize = 64;
 
@@ -57,8 +57,7 @@ impl Field {
         !self.asked && self.values.len() > MAX_UNASKED_VALUES + 1
     }
 
-    /// Folds each item into the group for its row's value. Gives the groups that were met, with their
-    /// codes: numbers in order, then texts, then rows with no value.
+    /// Folds each item into the group for its row's value. Gives the groups that were met in order, with their codes.
     pub fn slices<T, G: Default>(
         &self,
         items: impl Iterator<Item = (usize, T)>,
@@ -70,10 +69,7 @@ impl Field {
         let mut groups: Vec<Option<G>> = self.values.iter().map(|_| None).collect();
         items.for_each(|(index, item)| add(groups[self.code(index)].get_or_insert_default(), item));
         let mut met: Vec<_> = groups.into_iter().enumerate().filter_map(|(code, group)| Some((code, group?))).collect();
-        let number = |code: usize| self.values[code].parse().unwrap_or(f64::INFINITY);
-        met.sort_by(|&(a, _), &(b, _)| {
-            (a == 0).cmp(&(b == 0)).then(number(a).total_cmp(&number(b))).then(self.values[a].cmp(&self.values[b]))
-        });
+        met.sort_by(|&(a, _), &(b, _)| slice_order(self.value(a), self.value(b)));
         Ok(met)
     }
 }

@@ -29,9 +29,9 @@ static BY_FINGERPRINT: LazyLock<FxHashMap<u64, Option<bool>>> = LazyLock::new(||
 });
 
 pub(super) struct Labels<'a> {
-    pub field: &'a Field,
+    field: &'a Field,
     /// The verdict for each of the field's values.
-    pub verdicts: Vec<Option<bool>>,
+    verdicts: Vec<Option<bool>>,
 }
 
 impl<'a> Labels<'a> {

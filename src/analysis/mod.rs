@@ -35,7 +35,3 @@ fn float(count: usize) -> f64 {
 fn share(part: usize, whole: usize) -> Option<f64> {
     (whole > 0).then(|| float(part) / float(whole))
 }
-
-fn rows(count: usize) -> String {
-    format!("{} row{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
-}

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::analysing::{Analysing, Grid, case_cells, count, fixed, one_line, percent, rows, slice_name};
-use super::totals::{finite, rate};
+use super::analysing::{Analysing, case_cells};
+use super::grid::{Grid, fixed, one_line, percent};
+use super::values::{finite, rate};
 use super::{Exit, Failure};
 use crate::analysis::calibrate::{Calibration, Fit, HeldOut, HoldOut, Listed, Options, Point, Slice, Tally};
+use crate::wording::{count, rows, slice_name};
 
 const SWEEP_STEPS: usize = 10;
 
@@ -77,7 +79,7 @@ fn sections(calibration: &Calibration, each_slice: bool) -> Vec<String> {
     sections.extend(slices.chunk_by(|a, b| a.field == b.field).map(by_slice));
     sections.extend(lists(fit));
     for Slice { field, value, fit } in slices.iter().filter(|_| each_slice) {
-        let name = one_line(&slice_name(value.as_deref()));
+        let name = one_line(slice_name(value.as_deref()));
         sections.extend([format!("== {field} = {name}: {}", tally(&fit.tally)), sweep(fit)]);
         sections.extend(lists(fit));
     }
@@ -147,7 +149,7 @@ fn by_slice(slices: &[Slice]) -> String {
         let own = [fixed(fit.tally.auc, 3), fit.best.as_ref().map_or("-".into(), threshold)];
         let scored = count(fit.tally.labelled_pass + fit.tally.labelled_fail);
         grid.add(
-            [slice_name(value.as_deref()), scored, errored]
+            [slice_name(value.as_deref()).to_owned(), scored, errored]
                 .into_iter()
                 .chain(measures(&fit.current, has_errors))
                 .chain(own),

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::analysing::{Analysing, Grid, case_cells, count, fixed, one_line, percent, rows, slice_name};
-use super::totals::{finite, rate};
+use super::analysing::{Analysing, case_cells};
+use super::grid::{Grid, fixed, one_line, percent};
+use super::values::{amount, confidence};
 use super::{Exit, Failure};
 use crate::analysis::Outcome;
 use crate::analysis::compare::{Causes, Change, Comparison, Gates, Listed, Options, Shift};
 use crate::graders::Status;
+use crate::wording::{count, rows, slice_name};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -33,15 +35,11 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", help_heading = "Gates")]
     max_regressions: Option<usize>,
     /// Exit with 1 if the mean score falls further
-    #[arg(long, value_name = "SCORE", value_parser = finite, help_heading = "Gates")]
+    #[arg(long, value_name = "SCORE", value_parser = amount, help_heading = "Gates")]
     max_drop: Option<f64>,
     /// Let the gates pass even if the later run lacks some rows
     #[arg(long, help_heading = "Gates")]
     allow_missing: bool,
-}
-
-fn confidence(text: &str) -> Result<f64, &'static str> {
-    rate(text).ok().filter(|level| 0.0 < *level && *level < 1.0).ok_or("expected a level such as 0.95 or 95%")
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit, Failure> {
@@ -78,7 +76,7 @@ fn sections(comparison: &Comparison, is_gated: bool) -> Vec<String> {
     });
     sections.push(breakdown("grader", named.collect(), &interval));
     for slices in slices.chunk_by(|a, b| a.field == b.field) {
-        let named = slices.iter().map(|slice| (slice_name(slice.value.as_deref()), &slice.change));
+        let named = slices.iter().map(|slice| (slice_name(slice.value.as_deref()).to_owned(), &slice.change));
         sections.push(breakdown(&slices[0].field, named.collect(), &interval));
     }
     sections.push(breakdown(

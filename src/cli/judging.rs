@@ -9,6 +9,7 @@ use crate::judge::{Client, ClientOptions};
 
 #[derive(clap::Args)]
 #[group(skip)]
+#[command(next_help_heading = "Model judges")]
 #[expect(clippy::struct_field_names, reason = "the fields name the flags")]
 pub(super) struct Judging {
     /// How many requests to a model may be under way at once

@@ -35,7 +35,8 @@ impl Junit {
     }
 
     pub fn add(&mut self, result: &RowResult) -> io::Result<()> {
-        let name = result.id.as_ref().map_or_else(|| format!("row {}", result.row).into(), label);
+        let name = result.id.as_ref().map(label).filter(|id| !id.is_empty());
+        let name = name.unwrap_or_else(|| format!("row {}", result.row).into());
         let problem = (result.status != Status::Pass).then(|| {
             let (element, kind, message) = match &result.error {
                 Some(error) => ("error", error.kind.to_string(), error.headline()),

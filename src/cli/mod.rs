@@ -8,21 +8,26 @@ mod args;
 mod calibrate;
 mod compare;
 mod compile;
+mod destination;
+mod grid;
 mod judging;
 mod junit;
-mod output;
 mod progress;
+mod reading;
 mod replay;
 mod report;
 mod run;
 mod runtime;
+mod saving;
 mod select;
 mod serve;
+mod signals;
 mod summary;
 mod summary_json;
 mod terminal;
 mod totals;
 mod validate;
+mod values;
 
 use std::ffi::OsString;
 

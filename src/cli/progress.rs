@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::args::Data;
+use super::reading::Data;
 use crate::Counts;
+use crate::wording::count;
 
 pub(super) struct Progress {
     bar: Option<ProgressBar>,
@@ -44,11 +45,11 @@ impl Progress {
     pub fn show(&self, counts: &Counts) {
         let Some(bar) = &self.bar else { return };
         // The rows are never counted ahead: their number is judged from the size of those read.
-        let [bytes_read, rows_read] = [&self.bytes_read, &self.rows_read].map(|count| count.load(Ordering::Relaxed));
+        let [bytes_read, rows_read] = [&self.bytes_read, &self.rows_read].map(|read| read.load(Ordering::Relaxed));
         let expected = u128::from(rows_read) * u128::from(self.bytes.unwrap_or(0)) / u128::from(bytes_read.max(1));
         bar.set_length(expected.try_into().unwrap_or(u64::MAX));
         bar.set_position(counts.total());
-        let [passed, failed, errored] = [counts.passed, counts.failed, counts.errored].map(HumanCount);
+        let [passed, failed, errored] = [counts.passed, counts.failed, counts.errored].map(count);
         bar.set_message(format!("{passed} passed, {failed} failed, {errored} errored"));
     }
 }

@@ -4,9 +4,14 @@ use crate::outcome::GradeError;
 use crate::row::label;
 use crate::{GraderResult, RowResult, Status};
 
+/// Such as "row 7 (id eggs)".
+pub(super) fn name(result: &RowResult) -> String {
+    let id = result.id.as_ref().map(label).filter(|id| !id.is_empty());
+    format!("row {}{}", result.row, id.map(|id| format!(" (id {id})")).unwrap_or_default())
+}
+
 pub(super) fn render(result: &RowResult) -> String {
-    let id = result.id.as_ref().map(|id| format!(" (id {})", label(id))).unwrap_or_default();
-    let mut lines = vec![format!("row {}{id}: {}", result.row, verdict(result.status, result.score))];
+    let mut lines = vec![format!("{}: {}", name(result), verdict(result.status, result.score))];
     let own_error = result.error.as_ref().filter(|_| result.graders.is_empty());
     add(&mut lines, "  ", "error", own_error.map(described));
     for (name, value) in result.fields.iter() {

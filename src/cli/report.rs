@@ -4,9 +4,10 @@ use std::io::{BufWriter, ErrorKind};
 use std::path::PathBuf;
 
 use super::analysing::Analysing;
-use super::output::{Destination, check_all};
+use super::destination::{Destination, check_all};
 use super::{Exit, Failure, summary, terminal};
 use crate::analysis::report::{Options, Report, START};
+use crate::wording::rows;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -54,9 +55,8 @@ pub(super) fn run(args: &Args) -> Result<Exit, Failure> {
         overview.warnings.iter().for_each(terminal::warn);
     } else {
         let sections = || {
-            let wrote =
-                page.map(|page| format!("Wrote {} to {}", terminal::rows(overview.summary.rows.total()), page.name()));
-            vec![wrote.unwrap_or_default(), summary::render_with(&overview.summary, &overview.slice_counts(), &[])]
+            let wrote = page.map(|page| format!("Wrote {} to {}", rows(overview.summary.rows.total()), page.name()));
+            vec![wrote.unwrap_or_default(), summary::render(&overview.summary, &overview.slice_counts(), &[])]
         };
         analysing.print(overview, sections, &overview.warnings)?;
     }

@@ -4,220 +4,140 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use tokio::signal::unix::{Signal, SignalKind, signal};
-
-use super::args::{Data, Grading, Reading};
-use super::output::{self, Destination, Output};
+use super::args::Grading;
+use super::destination::{self, Destination};
 use super::progress::Progress;
+use super::reading::{self, Data, Reading};
+use super::saving::{Output, Saving};
 use super::select::Selection;
+use super::signals::{Ending, Signals};
 use super::totals::{Reporting, Reports, Totals};
 use super::{Exit, Failure, replay, terminal};
-use crate::digest::Digest;
-use crate::run::Ledger;
-use crate::{Grader, GraderResult, Results, Status};
+use crate::wording::rows;
+use crate::{Grader, GraderResult};
+
+const AFTER_HELP: &str = "\
+Examples:
+  gradebox run grader.py rows.jsonl --out results.jsonl
+  gradebox run suite.yaml outputs.csv --min-pass-rate 90% --junit junit.xml
+
+Exit status:
+  0 graded, failing rows included; 1 a gate was missed; 2 refused or stopped; 3 some rows erred";
 
 #[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
 pub(super) struct Args {
     /// A .py or .wasm file, or a JSON or YAML config
     grader: PathBuf,
     /// JSON Lines, a JSON array or CSV; - is standard input [default: the config's `test_cases`]
     data: Option<PathBuf>,
-    /// Write a line of JSON for each row; - is standard output
-    #[arg(long, short, value_name = "FILE")]
-    out: Option<PathBuf>,
-    /// Replace files that exist
-    #[arg(long, alias = "force")]
-    overwrite: bool,
-    /// Go on with the results file, grading only the rows that it lacks
-    #[arg(long, requires = "out", conflicts_with = "overwrite")]
-    resume: bool,
-    /// As --resume, and grade the rows that erred again
-    #[arg(long, requires = "out", conflicts_with = "overwrite")]
-    retry_errors: bool,
     #[command(flatten)]
-    grading: Grading,
+    saving: Saving,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
     reporting: Reporting,
+    #[command(flatten)]
+    grading: Grading,
 }
 
 impl Args {
-    fn resumes(&self) -> bool {
-        self.resume || self.retry_errors
-    }
-
-    fn results(&self) -> Option<Destination<'_>> {
-        Some(Destination { path: self.out.as_deref()?, overwrite: self.overwrite || self.resumes(), own_start: None })
-    }
-
     fn destinations(&self) -> Vec<Destination<'_>> {
-        self.results().into_iter().chain(self.reporting.destinations(self.overwrite).into_iter().flatten()).collect()
+        let reports = self.reporting.destinations(self.saving.overwrite).into_iter().flatten();
+        self.saving.destination().into_iter().chain(reports).collect()
     }
 
-    fn check_files(&self, read_by_grader: &[PathBuf]) -> Result<(), Failure> {
+    fn check_destinations(&self, read_by_grader: &[PathBuf]) -> Result<(), Failure> {
         let named = self.data.iter().chain([&self.grader]).chain(&self.grading.limits);
         let inputs: Vec<_> = named.chain(read_by_grader).map(PathBuf::as_path).collect();
-        output::check_all(&self.destinations(), &inputs)?;
-        if self.resumes() && !self.results().is_some_and(|results| results.is_file()) {
-            return Err("only a results file can be resumed\nhint: give one to --out".into());
-        }
-        let Some(data) = self.data.as_deref() else { return Ok(()) };
-        let unreadable = |error| format!("cannot read {}: {error}", data.display());
-        let is_file = data != "-" && data.metadata().map_err(unreadable)?.is_file();
-        if self.retry_errors && !is_file {
-            return Err("--retry-errors reads the data twice, so it must be a file".into());
-        }
-        Ok(())
-    }
-
-    /// The hash of the data, if it is a file. To resume, it must be the same as before.
-    fn check_data(&self, ledger: &Ledger) -> Result<Option<blake3::Hash>, Failure> {
-        let hash = self.data.as_deref().filter(|data| *data != "-" && data.is_file()).map(Digest::whole).transpose()?;
-        if let Some(hash) = hash.filter(|_| self.resumes()) {
-            ledger.check_data(hash).map_err(|error| self.unresumable(&error))?;
-        }
-        Ok(hash)
-    }
-
-    fn unresumable(&self, error: &io::Error) -> Failure {
-        let name = self.results().map(|results| results.name()).unwrap_or_default();
-        let hint = if error.to_string().contains("\nhint:") {
-            ""
-        } else {
-            "\nhint: undo that, or start anew with another --out"
-        };
-        format!("cannot resume {name}: {error}{hint}").into()
+        destination::check_all(&self.destinations(), &inputs)
     }
 
     fn watch(&self, data: &mut Data) -> Progress {
         let path = self.data.as_deref().filter(|_| self.selection.is_everything()).unwrap_or(Path::new(""));
-        let prints_results = self.out.as_deref().is_some_and(|out| out == "-") && io::stdout().is_terminal();
+        let prints_results = self.saving.destination().is_some_and(|out| out.is_stdout()) && io::stdout().is_terminal();
         Progress::watch(data, path, !prints_results && !self.selection.is_replay())
     }
 
     /// Prints for people, wherever no data goes.
-    fn say(&self, text: &str) {
+    fn say(&self, text: &str) -> Result<(), Failure> {
         if self.destinations().iter().any(Destination::is_stdout) {
             terminal::note(text);
-        } else {
-            terminal::print(text);
+            return Ok(());
         }
+        terminal::print(text)
     }
 }
 
-#[derive(PartialEq)]
-enum Ending {
-    Finished,
-    Interrupted,
-    ReaderLeft,
-}
-
 pub(super) fn run(args: &Args) -> Result<Exit, Failure> {
+    // Loading may install the interpreter, which is a long wait before hearing of a slip.
+    reading::check_paths(&args.grader, args.data.as_deref())?;
+    args.saving.check(args.data.as_deref())?;
+    args.check_destinations(&[])?;
     args.grading.block_on(grade(args))
 }
 
 async fn grade(args: &Args) -> Result<Exit, Failure> {
-    // Loading may install the interpreter, which is a long wait before hearing of a slip.
-    args.check_files(&[])?;
-    let options = args.grading.options()?;
-    let grader = args.grading.load(&args.grader, &options).await?.with_recording(args.reporting.recording());
+    let Args { saving, reading, selection, reporting, grading, .. } = args;
+    let options = grading.options()?;
+    let grader = grading.load(&args.grader, &options).await?.with_recording(reporting.recording());
     grader.check_ready()?;
-    let open_data = || args.reading.open(args.data.as_deref(), &grader, &args.grading, &options.limits);
-    let mut data = args.selection.find(open_data()?)?;
-    args.check_files(grader.inputs())?;
-    let lock = |results: Destination| Ledger::lock(results.path).map_err(|error| results.unwritable(&error));
-    let mut ledger = args.results().filter(Destination::is_file).map(lock).transpose()?;
-    let data_hash = ledger.as_ref().map(|ledger| args.check_data(ledger)).transpose()?.flatten();
+    args.check_destinations(grader.inputs())?;
+    let open_data = reading.opener(args.data.as_deref(), &grader, grading, &options.limits)?;
+    let mut data = selection.find(open_data()?)?;
+    let mut file = saving.lock(args.data.as_deref())?;
 
     let (started, mut signals) = (Instant::now(), Signals::default());
-    if let Some(ledger) = ledger.as_mut().filter(|_| args.retry_errors)
-        && retry(args, &grader, ledger, open_data, &mut signals).await? == Ending::Interrupted
+    if let Some(file) = file.as_mut().filter(|_| saving.retry_errors)
+        && file.retry(&grader, open_data, &mut signals).await? == Ending::Interrupted
     {
+        terminal::note("Interrupted\nhint: --retry-errors goes on from here");
         return Ok(Exit::Interrupted);
     }
-    let mut totals = Totals::new(&args.reporting, &args.grader, args.reading.id_field.clone())?;
+    let mut totals = Totals::new(reporting, &args.grader, reading.id_field.clone(), std::mem::take(&mut data.preview))?;
     let progress = args.watch(&mut data);
-    if let Some(ledger) = ledger.as_mut().filter(|_| args.resumes()) {
-        let verified = ledger.verify(&grader, &mut data.records, &data.options.format, |result| totals.add(result));
-        verified.map_err(|error| args.unresumable(&error))?;
-        data = data.map(|records| ledger.recall(records));
+    if let Some(file) = file.as_mut().filter(|_| saving.resumes()) {
+        data = file.resume(&grader, data, saving.retry_errors, |result| totals.add(result))?;
     }
     let kept = totals.summary.rows.total();
-    let reports = Reports::create(&args.reporting)?;
-    ledger.as_mut().filter(|_| !args.resumes()).map_or(Ok(()), Ledger::clear)?;
-    if let Some((ledger, hash)) = ledger.as_ref().zip(data_hash) {
-        ledger.note_data(hash);
-    }
-    let output = args.results().map(|results| results.open(ledger.as_ref())).transpose()?;
+    let reports = Reports::create(reporting)?;
+    let output = saving.open(file)?;
 
-    let data = args.selection.cut(data, kept);
-    let ending = collect(args, &grader, data, (output, ledger), &mut totals, progress, &mut signals).await;
-    let rows = totals.summary.rows;
+    let ending = collect(args, &grader, selection.cut(data, kept), output, &mut totals, progress, &mut signals).await;
+    let (counts, took) = (totals.summary.rows, started.elapsed().as_secs_f64());
+    if matches!(ending, Ok(Ending::ReaderLeft)) {
+        return Ok(Exit::Success);
+    }
+    let verdict = totals.conclude(reports, matches!(ending, Ok(Ending::Finished)), took);
     let (verb, cut_short) = match ending {
-        Ok(Ending::ReaderLeft) => return Ok(Exit::Success),
-        Ok(Ending::Finished) => ("Graded", None),
         Ok(Ending::Interrupted) => ("Interrupted after", Some(Ok(Exit::Interrupted))),
-        Err(failure) if rows.total() == 0 => return Err(failure),
+        Ok(_) => ("Graded", None),
+        Err(failure) if counts.total() == 0 => return Err(failure),
         Err(failure) => ("Stopped after", Some(Err(failure))),
     };
-    let took = started.elapsed().as_secs_f64();
-    let verdict = totals.conclude(reports, cut_short.is_none(), took);
-    let earlier = if kept > 0 { format!(", after {} from before", terminal::rows(kept)) } else { String::new() };
-    args.say(&format!("{verb} {} in {took:.2} s{earlier}\n\n{}", terminal::rows(rows.total() - kept), verdict.text));
-    if cut_short.is_some() && args.results().is_some_and(|results| results.is_file()) {
+    let earlier = if kept > 0 { format!(", after {} from before", rows(kept)) } else { String::new() };
+    args.say(&format!("{verb} {} in {took:.2} s{earlier}\n\n{}", rows(counts.total() - kept), verdict.text))?;
+    verdict.warnings.iter().for_each(terminal::warn);
+    if cut_short.is_some() && saving.is_to_file() {
         terminal::note("hint: --resume goes on from here");
-    } else if args.out.is_none() && rows.errored > 0 && !args.selection.is_replay() {
+    } else if saving.destination().is_none() && counts.errored > 0 && !selection.is_replay() {
         terminal::note("hint: --row N shows a row's whole error and logs, and --out FILE keeps them all");
     }
     cut_short.unwrap_or(verdict.exit)
-}
-
-/// Grades the rows that erred again. Each new result goes to the journal, and replaces its error when the
-/// ledger is next verified. Until then the file is untouched.
-async fn retry(
-    args: &Args,
-    grader: &Grader,
-    ledger: &mut Ledger,
-    open_data: impl Fn() -> Result<Data, Failure>,
-    signals: &mut Signals,
-) -> Result<Ending, Failure> {
-    let (mut data, mut erred) = (open_data()?, Vec::new());
-    let verified = ledger.verify(grader, &mut data.records, &data.options.format, |result| {
-        erred.push(result.status == Status::Error);
-        Ok(())
-    });
-    verified.map_err(|error| args.unresumable(&error))?;
-    terminal::note(format_args!("Retrying {}", terminal::rows(erred.iter().filter(|erred| **erred).count() as u64)));
-
-    let data = open_data()?;
-    let records = data.records.zip(erred).filter_map(|(record, erred)| (erred || record.is_err()).then_some(record));
-    let journal = ledger.journal().clone();
-    let mut results =
-        grader.grade_stream_with(records, &data.options, move |result, _| journal.append(&result.to_line()));
-    loop {
-        match signals.or_next(&mut results).await? {
-            Ok(batch) => batch
-                .into_iter()
-                .collect::<io::Result<()>>()
-                .map_err(|error| format!("cannot write the journal: {error}"))?,
-            Err(ending) => return Ok(ending),
-        }
-    }
 }
 
 async fn collect(
     args: &Args,
     grader: &Grader,
     data: Data,
-    (mut output, ledger): (Option<Output>, Option<Ledger>),
+    mut output: Option<Output>,
     totals: &mut Totals,
     progress: Progress,
     signals: &mut Signals,
 ) -> Result<Ending, Failure> {
-    let (wants_lines, journal) = (output.is_some(), ledger.as_ref().map(|ledger| ledger.journal().clone()));
+    let (wants_lines, journal) = (output.is_some(), output.as_ref().and_then(Output::journal));
     let mut results = grader.grade_stream_with(data.records, &data.options, move |result, _| {
         let line = if wants_lines { result.to_line() } else { Vec::new() };
         if let Some(journal) = journal.as_ref().filter(|_| result.graders.iter().any(GraderResult::asked_a_model)) {
@@ -245,35 +165,14 @@ async fn collect(
         for (_, result) in batch {
             totals.add(&result)?;
             if args.selection.is_replay() {
-                args.say(&replay::render(&result));
-                args.say("");
+                args.say(&replay::render(&result))?;
+                args.say("")?;
             }
         }
         progress.show(&totals.summary.rows);
     };
-    if let Some(ledger) = ledger.filter(|_| ending == Ending::Finished) {
-        ledger.close(totals.summary.rows.total())?;
+    if let Some(output) = output.filter(|_| ending == Ending::Finished) {
+        output.close(totals.summary.rows.total())?;
     }
     Ok(ending)
-}
-
-/// Signals are heard only between writes, so the output always ends with a whole line. Until the
-/// first wait they keep their usual effect.
-#[derive(Default)]
-struct Signals(Option<[Signal; 2]>);
-
-impl Signals {
-    /// The next batch of `results`, or why there is none.
-    async fn or_next<T>(&mut self, results: &mut Results<T>) -> Result<Result<Vec<T>, Ending>, Failure> {
-        let [interrupt, terminate] = match &mut self.0 {
-            Some(signals) => signals,
-            unset => unset.insert([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]),
-        };
-        Ok(tokio::select! {
-            biased;
-            _ = interrupt.recv() => Err(Ending::Interrupted),
-            _ = terminate.recv() => Err(Ending::Interrupted),
-            batch = results.next_batch() => batch?.ok_or(Ending::Finished),
-        })
-    }
 }

@@ -61,7 +61,7 @@ pub(super) fn run(args: &Args) -> Result<Exit, Failure> {
         }
         Action::Add { packages, from } => runtime.add(packages, from.as_deref())?.iter().for_each(terminal::note),
         Action::Remove { packages } => runtime.remove(packages)?.iter().for_each(terminal::note),
-        Action::List => terminal::print(runtime.list()?),
+        Action::List => terminal::print(runtime.list()?)?,
         Action::Clean => terminal::note(format_args!("Freed {}", ByteSize(runtime.clean()?))),
     }
     Ok(Exit::Success)

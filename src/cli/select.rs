@@ -1,7 +1,9 @@
 //! A [`Selection`] is the arguments that narrow a run to some of its rows.
 
+use std::num::NonZeroU64;
+
 use super::Failure;
-use super::args::Data;
+use super::reading::Data;
 use crate::graders::masked;
 use crate::row::label;
 use crate::{Record, RowFormat};
@@ -11,8 +13,8 @@ use crate::{Record, RowFormat};
 #[command(next_help_heading = "Some rows")]
 pub(super) struct Selection {
     /// Grade only the first N rows
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    first: Option<u64>,
+    #[arg(long, value_name = "N")]
+    first: Option<NonZeroU64>,
     /// Grade only the row with this id, and show all of its result
     #[arg(long, value_name = "ID", conflicts_with_all = ["resume", "retry_errors"], allow_negative_numbers = true)]
     only: Option<String>,
@@ -50,7 +52,7 @@ impl Selection {
 
     /// Applies `--first` to data of which some rows are `done`.
     pub fn cut(&self, data: Data, done: u64) -> Data {
-        let wanted = self.first.and_then(|first| usize::try_from(first.saturating_sub(done)).ok());
+        let wanted = self.first.and_then(|first| usize::try_from(first.get().saturating_sub(done)).ok());
         data.map(|records| records.take(wanted.unwrap_or(usize::MAX)))
     }
 }

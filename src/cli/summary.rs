@@ -1,62 +1,63 @@
 //! Lays a [`Summary`] out for a terminal.
 
-use indicatif::HumanCount;
-
-use super::terminal::rows;
+use super::grid::{Grid, fixed, one_line, percent, spaced};
 use crate::run::{Check, Slices};
+use crate::wording::{count, rows, slice_name};
 use crate::{Counts, GraderSummary, Summary};
 
 const ERRORS_SHOWN: usize = 5;
 const SLICES_SHOWN: usize = 30;
-const HEADER: [&str; 7] = ["grader", "passed", "failed", "errored", "pass rate", "mean", "mean, errors as 0"];
 
-pub(super) fn render(summary: &Summary) -> String {
-    render_with(summary, &[], &[])
-}
-
-pub(super) fn render_with(summary: &Summary, slices: &[Slices], checks: &[Check]) -> String {
-    let mut table = vec![HEADER.map(String::from)];
-    let mut tallies = Vec::new();
-    add_graders(&summary.graders, "", &mut table, &mut tallies);
+pub(super) fn render(summary: &Summary, slices: &[Slices], checks: &[Check]) -> String {
+    let has_errors = summary.rows.errored > 0;
+    let (mut lines, mut tallies) = (Vec::new(), Vec::new());
+    add_graders(&summary.graders, "", &mut lines, &mut tallies);
     if summary.graders.len() != 1 {
-        table.push(cells("all".to_owned(), &summary.rows));
+        lines.push(("all".to_owned(), &summary.rows));
     }
-    let columns = HEADER.len() - usize::from(summary.rows.errored == 0);
-    let mut sections = vec![align(&table, columns)];
-    sections.extend(slices.iter().map(|slices| slice_table(slices, columns)));
-    sections.extend([tallies, errors(summary), gates(checks)]);
-    sections.retain(|lines| !lines.is_empty());
-    sections.iter().map(|lines| lines.join("\n")).collect::<Vec<_>>().join("\n\n")
+    let mut sections = vec![table("grader", lines, has_errors)];
+    sections.extend(slices.iter().map(|slices| slice_table(slices, has_errors)));
+    sections.extend([tallies, errors(summary), gates(checks)].map(|lines| lines.join("\n")));
+    spaced(sections)
 }
 
-fn add_graders(graders: &[GraderSummary], indent: &str, table: &mut Vec<[String; 7]>, tallies: &mut Vec<String>) {
+fn table(title: &str, lines: Vec<(String, &Counts)>, has_errors: bool) -> String {
+    let title = format!("<{title}");
+    let mut grid = Grid::new(&[&title, "passed", "failed", "errored", "pass rate", "mean", "mean, errors as 0"]);
+    for (name, counts) in lines {
+        let [passed, failed, errored] = [counts.passed, counts.failed, counts.errored].map(count);
+        let cells = [name, passed, failed, errored, percent(counts.pass_rate()), fixed(counts.mean(), 4)];
+        grid.add(cells.into_iter().chain(has_errors.then(|| fixed(counts.mean_with_errors(), 4))));
+    }
+    grid.render()
+}
+
+fn add_graders<'a>(
+    graders: &'a [GraderSummary],
+    indent: &str,
+    lines: &mut Vec<(String, &'a Counts)>,
+    tallies: &mut Vec<String>,
+) {
     for grader in graders {
-        let name = grader.name.replace(['\n', '\t'], " ");
-        table.push(cells(format!("{indent}{name}"), &grader.counts));
+        lines.push((format!("{indent}{}", grader.name), &grader.counts));
         if !grader.tallies.is_empty() {
-            let counts: Vec<_> =
-                grader.tallies.iter().map(|(what, count)| format!("{what} {}", HumanCount(*count))).collect();
-            tallies.push(format!("{name}: {}", counts.join(", ")));
+            let sums: Vec<_> = grader.tallies.iter().map(|(what, sum)| format!("{what} {}", count(*sum))).collect();
+            tallies.push(format!("{}: {}", one_line(&grader.name), sums.join(", ")));
         }
-        add_graders(&grader.parts, &format!("{indent}  "), table, tallies);
+        add_graders(&grader.parts, &format!("{indent}  "), lines, tallies);
     }
 }
 
 /// If there are too many to show, those with the lowest pass rates.
-fn slice_table(Slices { field, counts }: &Slices, columns: usize) -> Vec<String> {
-    let mut slices: Vec<_> = counts.iter().collect();
-    let hidden = slices.len().saturating_sub(SLICES_SHOWN);
-    if hidden > 0 {
-        slices.sort_by(|(_, a), (_, b)| a.pass_rate().unwrap_or(0.0).total_cmp(&b.pass_rate().unwrap_or(0.0)));
+fn slice_table(slices: &Slices, has_errors: bool) -> String {
+    let mut ordered = slices.in_order();
+    let mut rest = String::new();
+    if ordered.len() > SLICES_SHOWN {
+        ordered.sort_by(|(_, a), (_, b)| a.pass_rate().unwrap_or(0.0).total_cmp(&b.pass_rate().unwrap_or(0.0)));
+        rest = format!("\nand {} more, with no lower pass rate", count(ordered.len() - SLICES_SHOWN));
     }
-    let mut table = vec![HEADER.map(String::from)];
-    table[0][0].clone_from(field);
-    table.extend(slices.iter().take(SLICES_SHOWN).map(|(value, counts)| {
-        cells(format!("{:.60}", value.as_deref().unwrap_or("(none)")).replace(['\n', '\t'], " "), counts)
-    }));
-    let mut lines = align(&table, columns);
-    lines.extend((hidden > 0).then(|| format!("and {hidden} more, with no lower pass rate")));
-    lines
+    let lines = ordered.into_iter().take(SLICES_SHOWN).map(|(value, counts)| (slice_name(value).to_owned(), counts));
+    table(&slices.field, lines.collect(), has_errors) + &rest
 }
 
 /// Each gate on the whole run, and those that slices missed.
@@ -66,27 +67,6 @@ fn gates(checks: &[Check]) -> Vec<String> {
     let mut lines: Vec<_> = shown.map(|check| check.to_string().replace(['\n', '\t'], " ")).collect();
     lines.extend(Some(notable.count()).filter(|more| *more > 0).map(|more| format!("missed {more} more")));
     lines
-}
-
-fn cells(name: String, counts: &Counts) -> [String; 7] {
-    let [passed, failed, errored] =
-        [counts.passed, counts.failed, counts.errored].map(|count| HumanCount(count).to_string());
-    let [mean, mean_with_errors] = [counts.mean(), counts.mean_with_errors()].map(|mean| match mean {
-        Some(mean) if mean.abs() < 1e9 => format!("{mean:.4}"),
-        Some(mean) => format!("{mean:.3e}"),
-        None => "-".to_owned(),
-    });
-    let pass_rate = counts.pass_rate().map_or("-".to_owned(), |rate| format!("{:.1}%", rate * 100.0));
-    [name, passed, failed, errored, pass_rate, mean, mean_with_errors]
-}
-
-fn align(table: &[[String; 7]], columns: usize) -> Vec<String> {
-    let widest = |column: usize| table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60);
-    let widths: Vec<_> = (0..columns).map(widest).collect();
-    let pad = |(column, (cell, &width)): (usize, (&String, &usize))| {
-        if column == 0 { format!("{cell:<width$}") } else { format!("  {cell:>width$}") }
-    };
-    table.iter().map(|row| row.iter().zip(&widths).enumerate().map(pad).collect()).collect()
 }
 
 fn errors(summary: &Summary) -> Vec<String> {

@@ -19,9 +19,9 @@ pub(super) struct Run {
 
 pub(super) fn render(run: &Run, summary: &Summary, slices: &[Slices], checks: &[Check]) -> Value {
     let error = |error: &CommonError| json!({"kind": error.kind, "message": error.headline, "rows": error.count, "first_row": error.first_row});
-    let slices = slices.iter().map(|Slices { field, counts }| {
-        let slices = counts.iter().map(|(value, rows)| with_counts(rows, json!({"value": value})));
-        (field.clone(), slices.collect())
+    let slices = slices.iter().map(|slices| {
+        let counted = slices.in_order().into_iter().map(|(value, rows)| with_counts(rows, json!({"value": value})));
+        (slices.field.clone(), counted.collect())
     });
     let audit = run.audit.as_ref();
     json!({
@@ -29,7 +29,7 @@ pub(super) fn render(run: &Run, summary: &Summary, slices: &[Slices], checks: &[
         "complete": run.complete,
         "seconds": run.seconds,
         "audit": audit.map(|it| json!({"grader": it.grader, "runtime": it.runtime, "seed": it.seed})),
-        "all": with_counts(&summary.rows, json!({})),
+        "all": summary.rows,
         "graders": graders(&summary.graders),
         "slices": slices.collect::<Map<_, _>>(),
         "errors": summary.errors().into_iter().map(error).collect::<Value>(),
@@ -45,13 +45,13 @@ fn graders(summaries: &[GraderSummary]) -> Map<String, Value> {
     summaries.iter().map(|grader| (grader.name.to_string(), one(grader))).collect()
 }
 
-fn with_counts(counts: &Counts, mut object: Value) -> Value {
-    object["rows"] = counts.total().into();
-    object["passed"] = counts.passed.into();
-    object["failed"] = counts.failed.into();
-    object["errored"] = counts.errored.into();
-    object["pass_rate"] = counts.pass_rate().into();
-    object["mean"] = counts.mean().into();
-    object["mean_with_errors"] = counts.mean_with_errors().into();
-    object
+fn with_counts(counts: &Counts, rest: Value) -> Value {
+    #[derive(serde::Serialize)]
+    struct Both<'a> {
+        #[serde(flatten)]
+        counts: &'a Counts,
+        #[serde(flatten)]
+        rest: Value,
+    }
+    json!(Both { counts, rest })
 }

@@ -4,21 +4,29 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use super::Failure;
+
 /// Prints a line on standard output.
-pub(super) fn print(text: impl Display) {
-    write_line(io::stdout(), &text.to_string());
+pub(super) fn print(text: impl Display) -> Result<(), Failure> {
+    printed(write_line(io::stdout(), &text.to_string()))
+}
+
+/// What comes of an attempt to write standard output.
+pub(super) fn printed(attempt: io::Result<()>) -> Result<(), Failure> {
+    let error = attempt.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+    error.map_or(Ok(()), |error| Err(format!("cannot write standard output: {error}").into()))
 }
 
 /// Prints a line on standard error.
 pub(super) fn note(text: impl Display) {
-    write_line(io::stderr(), &text.to_string());
+    let _nowhere_to_say = write_line(io::stderr(), &text.to_string());
 }
 
 pub(super) fn warn(text: impl Display) {
     note(format_args!("warning: {text}"));
 }
 
-fn write_line(mut stream: impl Write, text: &str) {
+fn write_line(mut stream: impl Write, text: &str) -> io::Result<()> {
     let mut line = String::new();
     for character in text.trim_end().replace("\r\n", "\n").chars() {
         let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
@@ -29,10 +37,5 @@ fn write_line(mut stream: impl Write, text: &str) {
         }
     }
     line.push('\n');
-    let _closed = stream.write_all(line.as_bytes());
-}
-
-/// "1 row", "2 rows".
-pub(super) fn rows(count: u64) -> String {
-    format!("{} row{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+    stream.write_all(line.as_bytes())
 }

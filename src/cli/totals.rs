@@ -4,12 +4,16 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use super::destination::Destination;
 use super::junit::{self, Junit};
-use super::output::Destination;
-use super::{Exit, Failure, summary, summary_json, terminal};
+use super::reading::Preview;
+use super::values::{finite, rate};
+use super::{Exit, Failure, summary, summary_json};
 use crate::graders::Audit;
+use crate::json::Value;
 use crate::row::label;
 use crate::run::{Gates, Ids, Recording, Slices};
+use crate::wording::rows;
 use crate::{RowResult, Summary};
 
 #[derive(clap::Args)]
@@ -25,10 +29,10 @@ pub(super) struct Reporting {
     /// Exit with 1 if more rows err; fewer no longer exit with 3
     #[arg(long, value_name = "N")]
     max_errors: Option<u64>,
-    /// Also sum up, and hold to the gates, the rows with each value of this field
+    /// Also sum up, and hold to the gates, the rows with each value of this field; it may be repeated
     #[arg(long, value_name = "FIELD")]
     by: Vec<String>,
-    /// Copy this field of each row into its result
+    /// Copy this field of each row into its result; it may be repeated
     #[arg(long, value_name = "FIELD")]
     keep: Vec<String>,
     /// Leave all text from rows, logs and messages out of the results and reports
@@ -41,16 +45,6 @@ pub(super) struct Reporting {
     /// Write the summary as JSON; - is standard output
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
-}
-
-pub(super) fn finite(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number")
-}
-
-pub(super) fn rate(text: &str) -> Result<f64, &'static str> {
-    // An exponent is exact where dividing by 100 is not.
-    let rate = finite(&text.replace('%', "e-2")).ok().filter(|rate| (0.0..=1.0).contains(rate));
-    rate.ok_or("expected a share from 0 to 1, or a percentage such as 90%")
 }
 
 impl Reporting {
@@ -97,6 +91,7 @@ pub(super) struct Totals {
     /// The fields that were asked for, and that no row has had so far.
     unseen: Vec<String>,
     unseen_id_field: Option<String>,
+    preview: Preview,
     /// The latest row's.
     audit: Option<Audit>,
 }
@@ -104,12 +99,13 @@ pub(super) struct Totals {
 pub(super) struct Verdict {
     /// The summary, for a terminal.
     pub text: String,
+    pub warnings: Vec<String>,
     /// What the status is, if the run is complete.
     pub exit: Result<Exit, Failure>,
 }
 
 impl Totals {
-    pub fn new(reporting: &Reporting, grader: &Path, id_field: Option<String>) -> io::Result<Self> {
+    pub fn new(reporting: &Reporting, grader: &Path, id_field: Option<String>, preview: Preview) -> io::Result<Self> {
         let suite = || grader.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let by: indexmap::IndexSet<_> = reporting.by.iter().collect();
         Ok(Self {
@@ -120,6 +116,8 @@ impl Totals {
             junit: reporting.junit.as_ref().map(|_| Junit::new(suite())).transpose()?,
             unseen: reporting.recording().keep,
             unseen_id_field: id_field,
+            // In a file with no header, even the names of fields are text from a row.
+            preview: if reporting.redact { Preview::default() } else { preview },
             audit: None,
         })
     }
@@ -130,26 +128,29 @@ impl Totals {
             self.ids.add(&id, result.row);
             self.unseen_id_field = None;
         }
-        self.unseen.retain(|field| result.fields.get(field).is_none_or(crate::json::Value::is_null));
+        self.unseen.retain(|field| result.fields.get(field).is_none_or(Value::is_null));
         self.audit = Some(result.audit.clone());
         self.junit.as_mut().map_or(Ok(()), |junit| junit.add(result))?;
         self.slices.iter_mut().try_for_each(|slices| slices.add(result)).map_err(io::Error::other)
     }
 
-    /// Warns, and writes the reports. Gates are checked only if the run is `complete`.
+    /// Writes the reports. Gates are checked only if the run is `complete`.
     pub fn conclude(self, reports: Reports, complete: bool, seconds: f64) -> Verdict {
         let (summary, slices, gates) = (&self.summary, &self.slices, self.gates);
         let checks = if complete { gates.check(&summary.rows, slices) } else { Vec::new() };
+        let mut warnings = Vec::new();
         let duplicates = self.ids.duplicates().unwrap_or_else(|error| {
-            terminal::warn(format_args!("ids were not checked for duplicates: {error}"));
+            warnings.push(format!("ids were not checked for duplicates: {error}"));
             None
         });
         if let Some(found) = &duplicates {
-            let (rows, id, [first, second]) = (terminal::rows(found.rows), &found.first_id, found.first_rows);
-            terminal::warn(format_args!("duplicate ids in {rows}, first `{id}` at rows {first} and {second}"));
+            let (rows, id, [first, second]) = (rows(found.rows), &found.first_id, found.first_rows);
+            warnings.push(format!("duplicate ids in {rows}, first `{id}` at rows {first} and {second}"));
         }
-        for field in self.unseen.iter().chain(&self.unseen_id_field) {
-            terminal::warn(format_args!("no row has the field `{field}`"));
+        if complete {
+            let unseen = self.unseen.iter().chain(&self.unseen_id_field);
+            warnings.extend(unseen.map(|field| format!("no row has the field `{field}`{}", self.preview.hint(field))));
+            warnings.extend(self.preview.missing_output().filter(|_| summary.rows.passed == 0));
         }
 
         let write = || -> io::Result<()> {
@@ -176,6 +177,6 @@ impl Totals {
         } else {
             Ok(Exit::Success)
         };
-        Verdict { text: summary::render_with(summary, slices, &checks), exit }
+        Verdict { text: summary::render(summary, slices, &checks), warnings, exit }
     }
 }

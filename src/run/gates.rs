@@ -1,41 +1,15 @@
 //! [`Gates`] are bounds that a run must keep to, as a whole and in each of its [`Slices`]. Holding
 //! one bound against one set of rows gives a [`Check`].
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
 
-use super::Counts;
-use crate::graders::RowResult;
-use crate::row::label;
+use super::{Counts, Slices};
+use crate::wording::slice_name;
 
-const MAX_SLICES: usize = 10_000;
 /// Ten scores of 0.1 must meet a bound of 0.1, though their sum in floating point falls short of 1.
 const ROUNDING: f64 = 1e-9;
-
-/// The rows of a run, counted apart by their value of one kept field.
-pub(crate) struct Slices {
-    pub field: String,
-    /// `None` is for rows that lack the field.
-    pub counts: BTreeMap<Option<String>, Counts>,
-}
-
-impl Slices {
-    pub fn by(field: &str) -> Self {
-        Self { field: field.to_owned(), counts: BTreeMap::new() }
-    }
-
-    pub fn add(&mut self, result: &RowResult) -> Result<(), String> {
-        let value = result.fields.get(&self.field).filter(|value| !value.is_null());
-        self.counts.entry(value.map(|value| label(value).into_owned())).or_default().add(result.status, result.score);
-        if self.counts.len() > MAX_SLICES {
-            let field = &self.field;
-            return Err(format!("`{field}` has over {MAX_SLICES} values\nhint: --resume with --keep in place of --by"));
-        }
-        Ok(())
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Gates {
@@ -63,8 +37,13 @@ impl Gates {
 
     pub fn check<'a>(&self, all: &Counts, slices: &'a [Slices]) -> Vec<Check<'a>> {
         let mut checks = self.check_rows(all, None, None);
-        for Slices { field, counts } in slices {
-            checks.extend(counts.iter().flat_map(|(value, rows)| self.check_rows(rows, Some(field), value.as_deref())));
+        for slices in slices {
+            checks.extend(
+                slices
+                    .in_order()
+                    .into_iter()
+                    .flat_map(|(value, rows)| self.check_rows(rows, Some(&slices.field), value)),
+            );
         }
         checks
     }
@@ -88,7 +67,7 @@ impl Gates {
 impl Check<'_> {
     /// The bound and its slice, which stay the same from run to run.
     pub fn name(&self) -> String {
-        let slice = self.field.map(|field| format!(" for {field} = {:.80}", self.value.unwrap_or("(none)")));
+        let slice = self.field.map(|field| format!(" for {field} = {:.80}", slice_name(self.value)));
         format!("--{} {}{}", self.gate, self.bound, slice.unwrap_or_default())
     }
 }

@@ -50,7 +50,7 @@ impl Journal {
         self.lines()?.try_fold(None, |latest, line| Ok(hash(line?).or(latest)))
     }
 
-    pub(super) fn has_results(&self) -> io::Result<bool> {
+    pub fn has_results(&self) -> io::Result<bool> {
         Ok(self.lines()?.any(|line| !line.is_ok_and(|line| line.starts_with(DATA_NOTE.as_bytes()))))
     }
 

@@ -119,8 +119,8 @@ impl Ledger {
         if unended { self.file.write_all(b"\n") } else { Ok(()) }
     }
 
-    /// Gives each of the remaining `records` the result that it may already have.
-    pub fn recall<I>(&mut self, records: I) -> impl Iterator<Item = io::Result<Record>> + use<I>
+    /// Gives each of the remaining `records` the result that it may already have, unless that is an error to retry.
+    pub fn recall<I>(&mut self, records: I, retry_errors: bool) -> impl Iterator<Item = io::Result<Record>> + use<I>
     where
         I: Iterator<Item = io::Result<Record>>,
     {
@@ -128,6 +128,7 @@ impl Ledger {
         records.map(move |record| {
             let record = record?;
             let earlier = ahead.as_ref().map_or(Ok(None), |ahead| ahead.result(record.row))?;
+            let earlier = earlier.filter(|earlier| !(retry_errors && earlier.status == Status::Error));
             Ok(Record { earlier: earlier.map(Box::new), ..record })
         })
     }
@@ -146,6 +147,9 @@ impl Ledger {
                 }
                 None if text.trim_ascii().is_empty() => {}
                 None if is_torn(text, row) => break,
+                None if line.starts_with(b"\xFF\xFE") => {
+                    return Err(io::Error::other("it is UTF-16, as PowerShell's > saves it\nhint: save it as UTF-8"));
+                }
                 _ => {
                     return Err(io::Error::other(format!(
                         "it has something else where the result of row {row} belongs"

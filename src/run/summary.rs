@@ -4,6 +4,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
 use crate::graders::{GraderResult, RowResult, Status};
 use crate::outcome::{ErrorKind, GradeError};
 
@@ -93,6 +95,21 @@ impl Counts {
     /// The mean of all rows, with each error as 0.
     pub fn mean_with_errors(&self) -> Option<f64> {
         ratio(self.score_sum, self.total())
+    }
+}
+
+/// With the total, the rate and the means.
+impl Serialize for Counts {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Counts", 7)?;
+        fields.serialize_field("rows", &self.total())?;
+        fields.serialize_field("passed", &self.passed)?;
+        fields.serialize_field("failed", &self.failed)?;
+        fields.serialize_field("errored", &self.errored)?;
+        fields.serialize_field("pass_rate", &self.pass_rate())?;
+        fields.serialize_field("mean", &self.mean())?;
+        fields.serialize_field("mean_with_errors", &self.mean_with_errors())?;
+        fields.end()
     }
 }
 

@@ -221,7 +221,9 @@ fn labels_can_come_from_another_file() {
         );
     }
     let calibrate = "calibrate r.jsonl --label verdict --labels l.csv";
-    project.run(calibrate).assert_refused("no row of l.csv matches");
+    project
+        .run(calibrate)
+        .assert_refused("l.csv (row 0 has no id) matches a result in r.jsonl, such as row 0 (id `c0`)");
     project.write("l.csv", "id,verdict\nc0,pass\nc0,fail\n");
     project.run(calibrate).assert_refused("both `pass` and `fail`");
 
@@ -236,6 +238,9 @@ fn labels_can_come_from_another_file() {
     assert_has(&answer(&project, "report r.jsonl --labels l.csv"), &json!({"calibration": {"auc": 1}}));
     project.write("l.csv", "note,verdict\nwrong,fail\n");
     project.run(calibrate).assert_refused("no ids to tell which are missing");
+    project.write("l.csv", "row,verdict\n1,fail\n0,pass\n");
+    project.run(calibrate).assert_refused("--id-field row");
+    assert_has(&answer(&project, &format!("{calibrate} --id-field row")), &json!({"auc": 1}));
 }
 
 #[test]
@@ -280,6 +285,37 @@ fn a_last_line_may_be_torn_anywhere() {
         &answer(&project, "report r.jsonl"),
         &json!({"graders": [{"rows": 2}, {"rows": 2}], "calibration": null, "warnings": []}),
     );
+}
+
+#[test]
+fn results_read_the_same_however_they_were_saved_again() {
+    let results = [result(0, Some(0.9), &json!({"ok": true})), result(1, Some(0.1), &json!({"ok": false}))];
+    let (plain, [first, second]) = (lines(results.clone()), &results);
+    let project = Project::with(&[("r.jsonl", &plain)]);
+    let expected = answer(&project, "report r.jsonl");
+    for text in [
+        plain.replace('\n', "\r"),
+        format!("\u{feff}{first}\r\n\u{feff}{second}\r\n"),
+        format!("{first:#}\n{second:#}\n"),
+        format!("{:#}", json!(results)),
+    ] {
+        project.write("r.jsonl", &text);
+        assert_eq!(answer(&project, "report r.jsonl"), expected, "{text}");
+    }
+    project.write("r.jsonl", format!("{plain}{{\"row\":2,\0\0\0"));
+    assert_warns(&answer(&project, "report r.jsonl"), "stops in the middle of line 3");
+    project.write("r.jsonl", b"\x1F\x8B\x08");
+    project.run("report r.jsonl").assert_refused("it is compressed");
+}
+
+#[test]
+fn rows_that_no_id_could_pair_are_pointed_out() {
+    let project = Project::with(&[]);
+    for (model, output) in [("a", "x"), ("b", "y")] {
+        let row = |output| json!({"model": model, "want": "x", "output": output});
+        graded(&project, model, &json!([row("x"), row(output)]), "");
+    }
+    assert_warns(&answer(&project, "compare a.jsonl b.jsonl"), "give each row an id");
 }
 
 #[test]

@@ -186,11 +186,24 @@ fn rows_that_finished_behind_a_slow_one_are_not_paid_for_again() {
     let judge = Phased::with(&["sp", "pf", "fp", "pe"]);
     judge.kill_at(0, "", 1 + 3, 4);
     assert_eq!(lines(&judge.project, "out.jsonl"), 0);
+    let mut anew = judge.project.command("run g.json rows.jsonl --out out.jsonl");
+    judge.server.serving(&mut anew);
+    Run::of(&mut anew).assert_refused("--resume");
     assert_eq!(Run::of(&mut judge.command(1, "--first 2")).code, Some(0));
     let run = Run::of(&mut judge.command(1, ""));
     assert_eq!((judge.statuses(), judge.server.requests().len()), (json!(["pass", "pass", "fail", "pass"]), 5));
     assert!(run.stdout.contains("prompt tokens 120"), "{run:#?}");
     assert!(!judge.project.path("out.jsonl.journal").exists());
+}
+
+#[test]
+fn an_error_that_waits_in_the_journal_is_retried() {
+    let judge = Phased::with(&["sp", "ep"]);
+    judge.kill_at(0, "", 1 + 1, 2);
+    assert_eq!(
+        (Run::of(&mut judge.command(1, "--retry-errors")).code, judge.statuses()),
+        (Some(0), json!(["pass", "pass"]))
+    );
 }
 
 #[test]

@@ -64,6 +64,31 @@ fn the_summary_counts_errors_apart() {
 }
 
 #[test]
+fn slips_in_the_arguments_are_named() {
+    let project = Project::with(&[("g.json", SAME), ("rows.csv", "want,reply,language\na,a,en\n")]);
+    project.run("run rows.csv g.json").assert_refused("GRADER comes first");
+    project.run("validate g.json g.py").assert_refused("GRADER comes first");
+    project.run("run g.json rows.csv --out out.csv").assert_refused("--out writes JSON Lines");
+    for (flags, hint) in [
+        ("", "--output-field can name one of `want`, `reply`, `language`"),
+        ("--output-field reply --by langauge", "did you mean `language`?"),
+        ("--output-field reply --keep want,language", "repeat the option"),
+    ] {
+        let run = project.run(&format!("run g.json rows.csv {flags}"));
+        assert!(run.stderr.contains(hint), "{run:#?}");
+    }
+    assert!(!project.run("run g.json rows.csv --redact").stderr.contains("reply"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_summary_that_cannot_be_written_is_a_failure() {
+    let project = Project::with(&[("g.json", SAME), ("rows.jsonl", &many_rows(1))]);
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    Run::of(project.command("run g.json rows.jsonl").stdout(full)).assert_refused("cannot write standard output");
+}
+
+#[test]
 fn terminal_escapes_are_shown_not_obeyed() {
     let run = grade("g.json", &SAME.replace("same", r"\u001b[2J"), &many_rows(1));
     assert!(run.stderr.contains(r"\u{1b}[2J") && !run.stderr.contains('\x1b'), "{run:?}");

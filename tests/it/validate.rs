@@ -36,10 +36,23 @@ fn expected_scores_are_compared() {
     let project = Project::with(&[("g.json", SAME), ("rows.csv", ROWS)]);
     let run = project.run("validate g.json rows.csv --expect hosted");
     assert_eq!(run.code, Some(1));
+    assert!(run.stdout.ends_with("row 1 (id second): expected 1, got 0\n1 of 2 rows matched `hosted`\n"), "{run:?}");
+    assert_eq!(project.run("validate g.json rows.csv --expect hosted --tolerance 1").code, Some(0));
+    project.run("validate g.json rows.csv --expect hostde").assert_refused("did you mean `hosted`?");
+}
+
+#[test]
+fn expected_scores_come_as_spreadsheets_save_them() {
+    let rows = "want;output;old\na;a;TRUE\na;b;False\na;a;1,0\na;b;0,000\na;a;100%\na;a;1,000\n";
+    let run = Project::with(&[("g.json", SAME), ("rows.csv", rows)]).run("validate g.json rows.csv --expect old");
     assert!(
-        run.stdout.ends_with("row 1 (id \"second\"): expected 1, got 0\n1 of 2 rows matched `hosted`\n"),
+        run.stdout.ends_with("`old` is `1,000`, which is not a score, got 1\n5 of 6 rows matched `old`\n"),
         "{run:?}"
     );
-    assert_eq!(project.run("validate g.json rows.csv --expect hosted --tolerance 1").code, Some(0));
-    assert_eq!(project.run("validate g.json rows.csv --expect absent").code, Some(1));
+}
+
+#[test]
+fn the_empty_answer_is_empty_in_the_item_too() {
+    let project = Project::with(&[("g.json", &SAME.replace("sample.output_text", "item.output")), ("rows.csv", ROWS)]);
+    assert_eq!(project.run("validate g.json rows.csv").stderr, "");
 }

@@ -17,7 +17,8 @@ use super::labels::Labels;
 use super::line::Lines;
 use super::scale::round_steps;
 use super::table::Table;
-use super::{Case, Refusal, Sidecar, refusal, rows, share};
+use super::{Case, Refusal, Sidecar, refusal, share};
+use crate::wording::rows;
 
 /// With fewer rows of either label than this, or a smaller share, the rarer kind of mistake is barely measured.
 const FEW_LABELS: usize = 20;

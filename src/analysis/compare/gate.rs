@@ -1,7 +1,7 @@
 //! [`Gates`] decide whether a [`Comparison`] is a regression, overall or in any slice.
 
 use super::{Change, Comparison};
-use crate::analysis::rows;
+use crate::wording::{rows, slice_name};
 
 /// Sums of scores are inexact, and a drop of exactly the limit is allowed.
 const ROUNDING: f64 = 1e-9;
@@ -27,7 +27,7 @@ impl Gates {
             missed.push(format!("{after} lacks {count} of {before}; --allow-missing accepts that"));
         }
         for slice in &comparison.slices {
-            let (field, value) = (&slice.field, slice.value.as_deref().unwrap_or("(none)"));
+            let (field, value) = (&slice.field, slice_name(slice.value.as_deref()));
             missed.extend(self.missed_by(&slice.change).iter().map(|miss| format!("{field} = {value}: {miss}")));
         }
         missed

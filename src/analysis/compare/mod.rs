@@ -17,9 +17,10 @@ pub use pairing::Causes;
 use pairing::Run;
 
 use super::field::Fields;
-use super::table::Column;
-use super::{Case, Outcome, Refusal, Sidecar, refusal, rows};
+use super::table::{Column, Table};
+use super::{Case, Outcome, Refusal, Sidecar, refusal};
 use crate::graders::Status;
+use crate::wording::rows;
 
 pub struct Options {
     /// The grader that stands for the row in the totals, slices, lists and gates.
@@ -205,6 +206,12 @@ impl Joined {
             }));
             let alone = table.graders().into_iter().filter(|own| other.columns.iter().all(|any| any.path != own.path));
             warnings.extend(alone.map(|own| format!("only {} has the grader `{}`", table.name, own.path.join("."))));
+        }
+        let has_stray = |table: &Table, paired: usize| paired < table.len() && table.id(0).is_none();
+        let paired = self.pairs().count();
+        if has_stray(&self.a.table, paired) && has_stray(&self.b.table, paired) {
+            let advice = "a row with no id is left out if both its item and its output changed, so give each row an id";
+            warnings.push(format!("both runs have rows that the other lacks: {advice}"));
         }
         let same = causes.iter().find(|group| group.changed.names().is_empty()).map(|group| group.change.flips);
         let moved = same.map_or(0, |flips| flips.scored_lower + flips.scored_higher);

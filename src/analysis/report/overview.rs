@@ -1,5 +1,5 @@
-//! An [`Overview`] is all that a report says about a run as a whole: [`Totals`] and a [`Histogram`]
-//! for each grader, totals for each slice, and errors by kind.
+//! An [`Overview`] is all that a report says about a run as a whole: [`Counts`] and a [`Histogram`]
+//! for each grader, counts for each slice, and errors by kind.
 
 use std::cmp::Reverse;
 
@@ -34,24 +34,11 @@ pub struct Overview {
 }
 
 #[derive(Serialize)]
-struct Totals {
-    rows: u64,
-    passed: u64,
-    failed: u64,
-    errored: u64,
-    pass_rate: Option<f64>,
-    mean: Option<f64>,
-    mean_with_errors: Option<f64>,
-    #[serde(skip)]
-    counts: Counts,
-}
-
-#[derive(Serialize)]
 struct ForGrader {
     grader: Vec<String>,
     threshold: Option<f64>,
     #[serde(flatten)]
-    totals: Totals,
+    counts: Counts,
     histogram: Histogram,
 }
 
@@ -76,7 +63,7 @@ pub(super) struct ForField {
 struct ForValue {
     value: Option<String>,
     #[serde(flatten)]
-    totals: Totals,
+    counts: Counts,
 }
 
 #[derive(Serialize)]
@@ -85,14 +72,6 @@ struct ForKind {
     rows: u64,
     /// The commonest.
     messages: Vec<serde_json::Value>,
-}
-
-impl From<Counts> for Totals {
-    fn from(counts: Counts) -> Self {
-        let Counts { passed, failed, errored, .. } = counts;
-        let (pass_rate, mean, mean_with_errors) = (counts.pass_rate(), counts.mean(), counts.mean_with_errors());
-        Self { rows: counts.total(), passed, failed, errored, pass_rate, mean, mean_with_errors, counts }
-    }
 }
 
 impl Overview {
@@ -105,7 +84,7 @@ impl Overview {
         calibration: Option<Calibration>,
     ) -> Result<Self, Refusal> {
         let graders: Vec<_> = table.row_and_graders().map(ForGrader::of).collect();
-        (summary.rows, summary.graders) = (graders[0].totals.counts, summaries(&graders, &[]));
+        (summary.rows, summary.graders) = (graders[0].counts, summaries(&graders, &[]));
         let cautions = calibration.iter().flat_map(|calibration| &calibration.warnings);
         Ok(Self {
             file: table.name.clone(),
@@ -120,7 +99,7 @@ impl Overview {
     }
 
     pub fn slice_counts(&self) -> Vec<Slices> {
-        let counts = |it: &ForField| it.values.iter().map(|slice| (slice.value.clone(), slice.totals.counts)).collect();
+        let counts = |it: &ForField| it.values.iter().map(|slice| (slice.value.clone(), slice.counts)).collect();
         self.slices.iter().map(|it| Slices { field: it.field.clone(), counts: counts(it) }).collect()
     }
 }
@@ -128,7 +107,7 @@ impl Overview {
 fn summaries(graders: &[ForGrader], parent: &[String]) -> Vec<GraderSummary> {
     let summary = |it: &ForGrader| {
         let (name, _) = it.grader.split_last().filter(|(_, above)| *above == parent)?;
-        let (counts, parts) = (it.totals.counts, summaries(graders, &it.grader));
+        let (counts, parts) = (it.counts, summaries(graders, &it.grader));
         Some(GraderSummary { name: name.as_str().into(), counts, tallies: std::collections::BTreeMap::new(), parts })
     };
     graders.iter().filter_map(summary).collect()
@@ -148,7 +127,7 @@ impl ForGrader {
             }
         }
         let histogram = Histogram { edges, passed, failed };
-        Self { grader: column.path.clone(), threshold: column.threshold, totals: counts.into(), histogram }
+        Self { grader: column.path.clone(), threshold: column.threshold, counts, histogram }
     }
 }
 
@@ -160,7 +139,7 @@ impl ForField {
         let (mut places, mut values) = (vec![0; field.values.len()], Vec::new());
         for (code, counts) in slices {
             places[code] = values.len();
-            values.push(ForValue { value: field.value(code).map(str::to_owned), totals: counts.into() });
+            values.push(ForValue { value: field.value(code).map(str::to_owned), counts });
         }
         let of_row = (0..column.scores.len()).map(|index| places[field.code(index)]).collect();
         Ok(Self { field: field.name.clone(), values, of_row })

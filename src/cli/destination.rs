@@ -1,15 +1,15 @@
 //! A [`Destination`] is where results or a report were asked to go. It is checked before any work is
-//! done, and only then opened, so a refused run destroys nothing. Results are written through an [`Output`].
+//! done, and only then opened, so a refused run destroys nothing.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::Failure;
 use crate::files::folder_of;
-use crate::run::Ledger;
+use crate::wording::input_name;
 
 pub(super) struct Destination<'a> {
     /// A file, or `-` for standard output.
@@ -56,6 +56,11 @@ impl Destination<'_> {
         format!("cannot write {}: {error}", self.name()).into()
     }
 
+    pub fn taken(&self) -> Failure {
+        let other_way = if self.own_start.is_none() { ", or --resume to go on with it" } else { "" };
+        format!("{} already exists\nhint: pass --overwrite to replace it{other_way}", self.name()).into()
+    }
+
     fn resolved(&self) -> PathBuf {
         let unborn = || Some(folder_of(self.path).canonicalize().ok()?.join(self.path.file_name()?));
         self.path.canonicalize().ok().or_else(unborn).unwrap_or_else(|| self.path.into())
@@ -68,12 +73,10 @@ impl Destination<'_> {
         };
         let is_same = |other: Metadata| (other.dev(), other.ino()) == (existing.dev(), existing.ino());
         if let Some(input) = inputs.iter().find(|input| metadata(input, io::stdin()).is_ok_and(is_same)) {
-            return Err(format!("the results would overwrite {}, an input of this run", input.display()).into());
+            return Err(format!("that would overwrite {}, an input of this command", input_name(input)).into());
         }
         if existing.len() > 0 && !self.overwrite && !self.is_stdout() && !self.is_earlier_report() {
-            let other_way = if self.own_start.is_none() { ", or --resume to go on with it" } else { "" };
-            let name = self.name();
-            return Err(format!("{name} already exists\nhint: pass --overwrite to replace it{other_way}").into());
+            return Err(self.taken());
         }
         Ok(())
     }
@@ -88,39 +91,5 @@ impl Destination<'_> {
     pub fn create(&self) -> Result<File, Failure> {
         let file = if self.is_stdout() { duplicate(io::stdout()) } else { File::create(self.path) };
         file.map_err(|error| self.unwritable(&error))
-    }
-
-    /// Opens it for results, which go at the end of `ledger` if it has one.
-    pub fn open(&self, ledger: Option<&Ledger>) -> Result<Output, Failure> {
-        let Some(ledger) = ledger else {
-            return Ok(Output { file: self.create()?, name: self.name(), whole_bytes: None });
-        };
-        let whole_bytes = Some(ledger.file().metadata()?.len());
-        Ok(Output { file: ledger.file().try_clone()?, name: self.name(), whole_bytes })
-    }
-}
-
-pub(super) struct Output {
-    file: File,
-    name: String,
-    /// The length of the whole lines written, if the file is ours to cut back.
-    whole_bytes: Option<u64>,
-}
-
-impl Output {
-    /// Writes whole lines, and says whether anyone is still reading.
-    pub fn write(&mut self, lines: &[u8]) -> Result<bool, Failure> {
-        match self.file.write_all(lines) {
-            Ok(()) => {
-                self.whole_bytes = self.whole_bytes.map(|bytes| bytes + lines.len() as u64);
-                Ok(true)
-            }
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
-            Err(error) => {
-                // A full disk may have taken half a line.
-                let _best_effort = self.whole_bytes.map(|bytes| self.file.set_len(bytes));
-                Err(format!("cannot write {}: {error}", self.name).into())
-            }
-        }
     }
 }
