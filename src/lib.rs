@@ -56,4 +56,5 @@ pub use run::{
     CommonError, Counts, Dataset, Format, Grader, GraderSummary, Record, Recording, Results, StreamError,
     StreamOptions, Summary,
 };
+pub use sandbox::Lanes;
 pub use wasm::WasmCompiler;

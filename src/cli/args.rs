@@ -56,8 +56,7 @@ impl Grading {
             Some(path) => read(path).map_err(|error| format!("{}: {error}", path.display()))?,
             None => Limits::default(),
         };
-        let wasm_compiler = crate::WasmCompiler::chosen_default();
-        Ok(Options { runtime: python_runtime(), limits, judge: self.judging.client(), wasm_compiler })
+        Ok(Options { runtime: python_runtime(), limits, judge: self.judging.client(), ..Options::default() })
     }
 
     /// Loads a grader, and prints its warnings.

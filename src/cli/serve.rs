@@ -8,21 +8,16 @@ use super::args::Grading;
 use super::judging::timeout;
 use super::{Exit, Failure};
 use crate::server::{self, Settings};
-
-/// Two graders that loop still leave a quarter of the usual 64 sandboxes free.
-const PER_GRADER: usize = 24;
+use crate::{Lanes, Options};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The address and port; any but a loopback address needs a key in `GRADEBOX_API_KEY`
     #[arg(long, value_name = "ADDR", env = "GRADEBOX_LISTEN", default_value = "127.0.0.1:8000", value_parser = address)]
     listen: SocketAddr,
-    /// How many requests may be waiting or running
+    /// How many requests to graders may be waiting or running
     #[arg(long, value_name = "N", default_value_t = 4096, value_parser = value_parser!(u16).range(1..))]
     queue: u16,
-    /// How many rows of one grader may be under way at once [default: 24, or one for each job]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
-    per_grader: Option<u16>,
     /// How long to wait for a request's head, for its body, and for a client to take results
     #[arg(long, value_name = "TIME", default_value = "75s", value_parser = timeout)]
     read_timeout: humantime::Duration,
@@ -31,16 +26,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit, Failure> {
-    let jobs = args.grading.jobs();
     let settings = Settings {
         address: args.listen,
         // Not an argument, since other users of the machine can read those.
         api_key: std::env::var_os("GRADEBOX_API_KEY").map(|key| key.to_string_lossy().into_owned()),
-        options: args.grading.options()?,
+        options: Options { lanes: Lanes::fair(), ..args.grading.options()? },
         seed: args.grading.seed,
-        jobs,
+        jobs: args.grading.jobs(),
         queue: args.queue.into(),
-        per_grader: args.per_grader.map_or(PER_GRADER.max(jobs.get()), usize::from),
         read_timeout: args.read_timeout.into(),
     };
     args.grading.block_on(async { Ok(server::serve(settings).await.map(|()| Exit::Success)?) })

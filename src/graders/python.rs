@@ -10,10 +10,12 @@ use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError, Scored};
 use crate::python::{LoadError, Runtime, Script, Source};
 use crate::row::Row;
+use crate::sandbox::Lane;
 
 struct Python {
     runtime: Runtime,
     limits: Limits,
+    lane: Lane,
     place: Place,
     /// A field to show as the output, in place of the row's own.
     response: Option<Template>,
@@ -40,6 +42,7 @@ pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
     Ok(Box::new(Python {
         runtime: fields.options().runtime.clone(),
         limits: fields.limits().clone(),
+        lane: fields.options().lanes.lane(),
         place: fields.place(key),
         response: fields.optional::<&str>("response_field")?.map(|_| Template::response(fields)).transpose()?,
         source: Some(Source { name, text, files }),
@@ -54,7 +57,8 @@ impl Kind for Python {
             let script = self.script.as_ref().ok_or_else(unloaded)?;
             let response = self.response.as_ref().map(|response| response.render(call.row)).transpose()?;
             let other = response.map(|text| Row::new(Object::new(), text.into_owned()));
-            let graded = script.grade(&other.as_ref().unwrap_or(call.row).sample, &call.row.item, call.seed).await;
+            let sample = &other.as_ref().unwrap_or(call.row).sample;
+            let graded = self.lane.run(|| script.grade(sample, &call.row.item, call.seed)).await;
             call.logs = graded.logs;
             Ok(graded.result?)
         })

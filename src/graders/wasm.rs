@@ -7,11 +7,13 @@ use super::setup::{ConfigError, Fields, Options, Place};
 use super::{Call, Kind, Stop};
 use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError, Scored};
+use crate::sandbox::Lane;
 use crate::wasm::Module;
 
 struct Wasm {
     options: Options,
     limits: Limits,
+    lane: Lane,
     place: Place,
     bytes: Vec<u8>,
     module: Option<Module>,
@@ -31,6 +33,7 @@ pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
     Ok(Box::new(Wasm {
         options: fields.options().clone(),
         limits: fields.limits().clone(),
+        lane: fields.options().lanes.lane(),
         place: fields.place(key),
         bytes: bytes.map_err(|problem| fields.error(key, problem))?,
         module: None,
@@ -42,7 +45,7 @@ impl Kind for Wasm {
         Box::pin(async move {
             let unloaded = || GradeError::new(ErrorKind::Internal, "the module was never loaded");
             let module = self.module.as_ref().ok_or_else(unloaded)?;
-            let graded = module.grade(&call.row.sample, &call.row.item, call.seed).await;
+            let graded = self.lane.run(|| module.grade(&call.row.sample, &call.row.item, call.seed)).await;
             call.logs = graded.logs;
             Ok(graded.result?)
         })

@@ -33,10 +33,7 @@ pub(super) struct Admission {
 impl Admission {
     /// Seats, spare memory and room each get a quarter of the machine.
     pub(super) fn for_this_machine() -> Self {
-        let memory = machine_memory();
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let seat_count = (2 * cores).clamp(64, 512).min(memory / 4 / LIGHT_BYTES).max(16);
-        let room_mib = (memory >> 22).max(1);
+        let (seat_count, room_mib) = (seat_count(), (machine_memory() >> 22).max(1));
         Self {
             seats: Arc::new(Semaphore::new(seat_count)),
             seat_count,
@@ -77,6 +74,11 @@ impl Admission {
     pub(super) async fn crowd(&self) -> Permit {
         self.crowds.clone().acquire_owned().await.ok()
     }
+}
+
+pub(super) fn seat_count() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    (2 * cores).clamp(64, 512).min(machine_memory() / 4 / LIGHT_BYTES).max(16)
 }
 
 /// Installed memory, or the container's share of it. Zero, if it is unknown, admits the least.

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::http::{StatusCode, header};
+use axum::http::header;
 use axum::response::IntoResponse;
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, Stream, StreamExt, stream};
 use tokio::sync::mpsc;
-use tokio::task::JoinSet;
+use tokio::task::{JoinSet, yield_now};
 
 use super::{Answer, ApiError, App, Params, Place};
 use crate::json::Value;
-use crate::{Record, Results, RowFormat, StreamOptions};
+use crate::{Record, Recording, Results, RowFormat, StreamOptions};
 
 /// Whole lines, or `None` after the last.
 type Lines = Result<Option<Vec<u8>>, ApiError>;
@@ -22,10 +22,10 @@ pub(super) async fn grade(app: Arc<App>, mut params: Params, place: Place) -> An
     let mut format =
         RowFormat { output_field: params.optional("output_field")?, id_field: params.optional("id_field")? };
     let seed = params.optional("seed")?.unwrap_or(app.settings.seed);
+    let recording = Recording { keep: params.list("keep")?, redact: params.optional("redact")?.unwrap_or(false) };
     params.finish()?;
 
-    let loaded = app.load(&config).await?;
-    let grader = loaded.grader.clone().with_seed(seed);
+    let grader = app.load(&config).await?.with_seed(seed).with_recording(recording);
     grader.check_ready().map_err(ApiError::internal)?;
     let cases_alone = grader.answered_cases().filter(|&count| count > 0).map(|_| Vec::new());
     let rows = rows.or(cases_alone).ok_or_else(|| ApiError::invalid("rows", "this key is required"))?;
@@ -35,12 +35,12 @@ pub(super) async fn grade(app: Arc<App>, mut params: Params, place: Place) -> An
     }
     let records = (0..).zip(rows).map(|(number, row)| Ok(Record::from_value(number, row)));
     let (records, format) = grader.with_cases(records, format);
-    let options = StreamOptions { jobs: app.settings.jobs, in_flight: app.settings.per_grader, format };
+    let options = StreamOptions { jobs: app.settings.jobs, format, ..StreamOptions::default() };
 
     let (sender, mut receiver) = mpsc::channel(1);
     let mut task = JoinSet::new();
     task.spawn(async move {
-        let _held = (place, loaded.lane.acquire().await);
+        let _place = place;
         let patience = app.settings.read_timeout;
         let mut results = grader.grade_stream_with(records, &options, move |result, _| {
             app.metrics.count_row(&result);
@@ -54,18 +54,29 @@ pub(super) async fn grade(app: Arc<App>, mut params: Params, place: Place) -> An
             }
         }
     });
-    // The status waits for the first lines, since what stops a run mostly does so at once. After that, a failure
-    // breaks the stream off, which no client mistakes for its end.
+    // The status waits for the first lines, since what stops a run mostly does so at once.
     let first = receive(&mut receiver).await?;
     let rest = stream::try_unfold((receiver, task), async |(mut receiver, task)| {
         Ok::<_, ApiError>(receive(&mut receiver).await?.map(|lines| (lines, (receiver, task))))
     });
-    let body = first.map_or_else(Body::empty, |first| Body::from_stream(stream::iter([Ok(first)]).chain(rest)));
+    let body =
+        first.map_or_else(Body::empty, |first| Body::from_stream(stream::iter([Ok(first)]).chain(rest).flat_map(told)));
     Ok(([(header::CONTENT_TYPE, "application/x-ndjson")], body).into_response())
 }
 
+/// A failure breaks the stream off, which a client does not mistake for its end. A proxy may hide that, and the client
+/// wants the cause, so a last line gives it.
+fn told(lines: Result<Vec<u8>, ApiError>) -> impl Stream<Item = Result<Vec<u8>, ApiError>> {
+    let (lines, failure) = match lines {
+        Ok(lines) => (lines, None),
+        Err(error) => (format!("{}\n", error.to_json()).into_bytes(), Some(error)),
+    };
+    // The connection writes out what it holds only when the body pauses.
+    stream::iter([Ok(lines)]).chain(stream::iter(failure).then(|error| yield_now().map(|()| Err(error))))
+}
+
 async fn next_lines(results: &mut Results<Vec<u8>>) -> Lines {
-    let batch = results.next_batch().await.map_err(|error| ApiError::new(StatusCode::BAD_GATEWAY, error))?;
+    let batch = results.next_batch().await.map_err(ApiError::internal)?;
     Ok(batch.map(|lines| lines.concat()))
 }
 

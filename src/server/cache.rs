@@ -1,10 +1,10 @@
-//! The [`Cache`] keeps [`Loaded`] graders by the hash of their config, in two generations. Using a grader moves it to
+//! The [`Cache`] keeps loaded graders by the hash of their config, in two generations. Using a grader moves it to
 //! the young one. When that is full it becomes the old one, and what was left in the old one is dropped.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::OnceCell;
 
 use super::App;
 use crate::json::Value;
@@ -16,13 +16,7 @@ const GENERATION_BYTES: usize = 128 << 20;
 const BYTES_PER_GRADER: usize = 256 << 10;
 const BYTES_PER_CONFIG_BYTE: usize = 4;
 
-pub(super) struct Loaded {
-    pub grader: Grader,
-    /// Bounds its requests that run at once, so that one grader that loops cannot take every sandbox.
-    pub lane: Semaphore,
-}
-
-type Slot = Arc<OnceCell<Result<Arc<Loaded>, ConfigError>>>;
+type Slot = Arc<OnceCell<Result<Grader, ConfigError>>>;
 type Generation = HashMap<blake3::Hash, Slot>;
 
 #[derive(Default)]
@@ -68,14 +62,15 @@ impl Cache {
 
 impl App {
     /// Requests that race share one load. If the one that is loading hangs up, the next takes over.
-    pub(super) async fn load(&self, config: &Value) -> Result<Arc<Loaded>, ConfigError> {
+    pub(super) async fn load(&self, config: &Value) -> Result<Grader, ConfigError> {
         let key = blake3::hash(config.to_string().as_bytes());
         let load = async {
             self.metrics.count_load();
-            let grader = Box::pin(Grader::from_value(config.clone(), &self.settings.options)).await;
+            // A module body can loop too.
+            let (options, lane) = (&self.settings.options, self.settings.options.lanes.lane());
+            let grader = lane.run(|| Box::pin(Grader::from_value(config.clone(), options))).await;
             // The cause may pass, so a later request tries again.
-            let grader = grader.inspect_err(|_| self.cache.forget(&key))?.with_seed(self.settings.seed);
-            Ok(Arc::new(Loaded { grader, lane: Semaphore::new(self.settings.per_grader) }))
+            Ok(grader.inspect_err(|_| self.cache.forget(&key))?.with_seed(self.settings.seed))
         };
         self.cache.slot(key, config).get_or_init(|| load).await.clone()
     }

@@ -31,6 +31,16 @@ impl ApiError {
     pub fn internal(cause: impl Display) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, cause)
     }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        let kind = if self.status.is_server_error() { "server_error" } else { "invalid_request_error" };
+        let code = match self.status {
+            StatusCode::UNAUTHORIZED => Some("invalid_api_key"),
+            StatusCode::SERVICE_UNAVAILABLE => Some("overloaded"),
+            _ => None,
+        };
+        json!({"error": {"message": self.message, "type": kind, "param": self.param, "code": code}})
+    }
 }
 
 impl From<ConfigError> for ApiError {
@@ -46,14 +56,12 @@ impl From<ConfigError> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let kind = if self.status.is_server_error() { "server_error" } else { "invalid_request_error" };
-        let (code, advice) = match self.status {
-            StatusCode::UNAUTHORIZED => (Some("invalid_api_key"), Some((header::WWW_AUTHENTICATE, "Bearer"))),
-            StatusCode::SERVICE_UNAVAILABLE => (Some("overloaded"), Some((header::RETRY_AFTER, "1"))),
-            _ => (None, None),
+        let advice = match self.status {
+            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),
+            _ => None,
         };
-        let body = json!({"error": {"message": self.message, "type": kind, "param": self.param, "code": code}});
-        let mut response = (self.status, Json(body)).into_response();
+        let mut response = (self.status, Json(self.to_json())).into_response();
         response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
         // For the log.
         response.extensions_mut().insert(self);

@@ -31,7 +31,6 @@ use axum::{Json, Router, middleware};
 use futures_util::FutureExt;
 use serde_json::json;
 use tokio::runtime::{Builder, Handle};
-use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
 use self::cache::Cache;
@@ -44,6 +43,7 @@ use self::queue::{Place, Queue};
 use crate::Options;
 use crate::limits::Limits;
 use crate::python::{Program, run_code};
+use crate::sandbox::Lane;
 
 /// One thread carries the HTTP of this many that grade.
 const JOBS_PER_HTTP_THREAD: usize = 4;
@@ -55,10 +55,8 @@ pub(crate) struct Settings {
     pub seed: u64,
     /// The worker threads of the grading runtime.
     pub jobs: NonZeroUsize,
-    /// How many requests may be waiting or running.
+    /// How many requests to graders may be waiting or running.
     pub queue: usize,
-    /// How many requests for one grader may run at once.
-    pub per_grader: usize,
     pub read_timeout: Duration,
 }
 
@@ -69,7 +67,7 @@ struct App {
     queue: Queue,
     cache: Cache,
     /// Programs share a lane, as if they were rows of one grader.
-    programs: Semaphore,
+    programs: Lane,
     metrics: Metrics,
     log: Log,
 }
@@ -89,7 +87,7 @@ pub(crate) async fn serve(settings: Settings) -> io::Result<()> {
         guard,
         queue: Queue::new(settings.queue, settings.options.limits.row, settings.read_timeout),
         cache: Cache::default(),
-        programs: Semaphore::new(settings.per_grader),
+        programs: settings.options.lanes.lane(),
         metrics: Metrics::default(),
         log: Log::start()?,
         settings,

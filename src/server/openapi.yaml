@@ -51,13 +51,15 @@ paths:
               additionalProperties: false
               properties:
                 grader: {type: [object, array], description: "A grader, a list of them, an eval definition or a suite."}
-                rows: {type: array, description: Required unless the grader's test cases hold their own outputs.}
-                output_field: {type: string}
-                id_field: {type: string}
-                seed: {type: integer, minimum: 0}
+                rows: {type: [array, "null"], description: Required unless the grader's test cases hold their own outputs.}
+                output_field: {type: [string, "null"], description: The field that holds the model's output.}
+                id_field: {type: [string, "null"], description: The field that holds each row's id.}
+                keep: {type: [array, "null"], items: {type: string}, description: Fields to copy into each result.}
+                redact: {type: [boolean, "null"], description: Whether to leave all text from rows out of the results.}
+                seed: {type: [integer, "null"], minimum: 0, maximum: 18446744073709551615}
       responses:
         "200":
-          description: A line for each row, in order. If grading cannot go on, the stream breaks off.
+          description: A line for each row, in order. If grading cannot go on, a last line is an `Error` and the stream breaks off.
           content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Result"}}}
         default: {$ref: "#/components/responses/Error"}
   /run_code:
@@ -75,10 +77,10 @@ paths:
                 code: {type: string}
                 language: {const: python}
                 stdin: {type: [string, "null"]}
-                run_timeout: {type: number, exclusiveMinimum: 0, default: 10, description: Seconds of native Python.}
-                memory_limit_MB: {type: integer, default: -1}
-                files: {type: object, additionalProperties: {type: [string, "null"], contentEncoding: base64}}
-                fetch_files: {type: array, items: {type: string}}
+                run_timeout: {type: [number, "null"], exclusiveMinimum: 0, default: 10, description: Seconds of native Python.}
+                memory_limit_MB: {type: [number, "null"], default: -1}
+                files: {type: [object, "null"], additionalProperties: {type: [string, "null"], contentEncoding: base64}}
+                fetch_files: {type: [array, "null"], items: {type: string}}
       responses:
         "200":
           description: How it ended. A slow answer begins with spaces.
@@ -97,12 +99,14 @@ paths:
       summary: Counts for Prometheus.
       responses:
         "200": {description: The text format., content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Error"}
   /openapi.json:
     get:
       operationId: describe
       summary: This description.
       responses:
         "200": {description: OpenAPI 3.1., content: {application/json: {}}}
+        default: {$ref: "#/components/responses/Error"}
 components:
   securitySchemes:
     bearer: {type: http, scheme: bearer}

@@ -32,6 +32,12 @@ impl Params {
         self.optional(key)?.ok_or_else(|| ApiError::invalid(key, "this key is required"))
     }
 
+    /// An absent list is empty.
+    pub fn list<T: Param>(&mut self, key: &'static str) -> Result<Vec<T>, ApiError> {
+        let elements = self.optional::<Vec<Value>>(key)?.unwrap_or_default().into_iter().enumerate();
+        elements.map(|(index, element)| typed(&format!("{key}[{index}]"), element)).collect()
+    }
+
     /// Refuses any key that is left: a misspelt one would change results silently.
     pub fn finish(self) -> Result<(), ApiError> {
         let Some((key, _)) = self.object.iter().next() else { return Ok(()) };
@@ -70,6 +76,6 @@ params! {
     json::Text, "a string", Value::String(text) => Some(text);
     String, "a string", Value::String(text) => Some(text.to_string());
     f64, "a finite number", value => value.as_f64().filter(|number| number.is_finite());
-    i64, "a whole number", value => value.as_i64();
+    bool, "true or false", Value::Bool(flag) => Some(flag);
     u64, "a whole number from 0", value => value.to_string().parse().ok();
 }

@@ -1,8 +1,8 @@
 //! `/run_code`: one Python program, in the protocol of `SandboxFusion`.
 //!
 //! verl scores a program as wrong if its request is refused or goes quiet for a few seconds more than the program's
-//! timeout. So these requests wait for the queue, and while one waits its answer is begun with spaces, which JSON
-//! allows. The only status on which verl tries again is 504, so that stands for any fault of ours.
+//! timeout. So the queue never refuses these requests, and a slow answer is begun with spaces, which JSON allows.
+//! The only status on which verl tries again is 504, so that stands for any fault of ours.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,7 +20,7 @@ use tokio::time::timeout;
 
 use super::params::typed;
 use super::{Answer, ApiError, App, Params, Place};
-use crate::json::{Object, Value};
+use crate::json::Object;
 use crate::python::{Ending, Execution, Program, ProgramError, run_code};
 
 /// verl waits at least 10 seconds for each byte.
@@ -38,8 +38,9 @@ struct Reply {
 }
 
 pub(super) async fn answer(State(app): State<Arc<App>>, request: Request) -> Answer {
+    let log = app.log.clone();
     let mut work = Box::pin(async move {
-        let (place, body) = app.queue.enter_patiently(request).await?;
+        let (place, body) = app.queue.enter_uncounted(request).await?;
         app.work(body, place, run).await
     });
     if let Ok(answer) = timeout(HEARTBEAT, &mut work).await {
@@ -51,10 +52,14 @@ pub(super) async fn answer(State(app): State<Arc<App>>, request: Request) -> Ans
         });
     }
     let space = || Body::from(Bytes::from_static(b" "));
-    let late = work.map(|answer| {
-        let failed = |ApiError { message, .. }| Json(Reply { status: "SandboxError", message, ..Reply::default() });
-        answer.unwrap_or_else(|error| failed(error).into_response()).into_body()
-    });
+    let failed = move |ApiError { status, message, .. }| {
+        // The request itself is logged with the 200 that it was sent.
+        if status.is_server_error() {
+            log.write("program_failed", json!({"error": message}));
+        }
+        Json(Reply { status: "SandboxError", message, ..Reply::default() }).into_response()
+    };
+    let late = work.map(|answer| answer.unwrap_or_else(failed).into_body());
     let rest = stream::unfold(Some(late), move |late| async move {
         let mut late = late?;
         Some(timeout(HEARTBEAT, &mut late).await.map_or_else(|_| (space(), Some(late)), |body| (body, None)))
@@ -67,12 +72,14 @@ pub(super) async fn answer(State(app): State<Arc<App>>, request: Request) -> Ans
 
 async fn run(app: Arc<App>, params: Params, _place: Place) -> Answer {
     let program = read(params, app.settings.seed)?;
-    let _turn = app.programs.acquire().await;
     let options = &app.settings.options;
-    let ran = run_code(&options.runtime, &program, &options.limits).await.map_err(|error| match error {
-        ProgramError::Setup(error) => ApiError::internal(error),
-        ProgramError::Invalid(problem) => ApiError::invalid("files", problem),
-    })?;
+    let ran =
+        app.programs.run(|| run_code(&options.runtime, &program, &options.limits)).await.map_err(
+            |error| match error {
+                ProgramError::Setup(error) => ApiError::internal(error),
+                ProgramError::Invalid(problem) => ApiError::invalid("files", problem),
+            },
+        )?;
     app.metrics.count_program(ran.ending.name());
     Ok(Json(Reply::from(ran)).into_response())
 }
@@ -87,7 +94,9 @@ fn read(mut params: Params, seed: u64) -> Result<Program, ApiError> {
     if seconds <= 0.0 {
         return Err(ApiError::invalid("run_timeout", "expected a number of seconds above zero"));
     }
-    let mebibytes = params.optional::<i64>("memory_limit_MB")?.and_then(|count| usize::try_from(count).ok());
+    let mebibytes = params.optional::<f64>("memory_limit_MB")?.filter(|&count| count > 0.0);
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it saturates, and is above zero")]
+    let memory = mebibytes.map(|count| (count * f64::from(1 << 20)) as usize);
     let files = params.optional::<Object>("files")?.unwrap_or_default().into_iter();
     let files = files.filter(|(_, content)| !content.is_null()).map(|(path, content)| {
         let (key, path) = (format!("files.{path}"), path.to_string());
@@ -95,14 +104,13 @@ fn read(mut params: Params, seed: u64) -> Result<Program, ApiError> {
         let bytes = BASE64_STANDARD.decode(digits);
         Ok((path, bytes.map_err(|error| ApiError::invalid(&key, format!("not base64: {error}")))?))
     });
-    let fetch = params.optional::<Vec<Value>>("fetch_files")?.unwrap_or_default();
     Ok(Program {
         code: params.required("code")?,
         stdin: params.optional::<String>("stdin")?.unwrap_or_default().into(),
         files: files.collect::<Result<_, ApiError>>()?,
-        fetch: fetch.into_iter().map(|path| typed("fetch_files", path)).collect::<Result<_, _>>()?,
+        fetch: params.list("fetch_files")?,
         timeout: Duration::try_from_secs_f64(seconds).ok(),
-        memory: mebibytes.filter(|&count| count > 0).map(|count| count.saturating_mul(1 << 20)),
+        memory,
         seed,
     })
 }

@@ -105,12 +105,16 @@ def test_tokens_are_added_up_over_the_parts(graders):
         ({"result": "high"}, "model_grader_parse_error"),
         ({"result": 1, "finish": "length"}, "model_grader_exceeded_max_tokens_error"),
         ({"status": 400}, "model_grader_server_error"),
-        ({"status": 401}, "model_grader_server_error"),
     ],
 )
 def test_a_judge_that_fails_gives_zero_and_its_flag(graders, order, flag):
     result = graders.run(grader=SCORE, model_sample=json.dumps(order))
     assert (result.reward, raised(result)) == (0, [flag])
+
+
+def test_a_refused_judge_key_is_the_servers_fault_and_has_no_reward(graders):
+    with pytest.raises(openai.InternalServerError, match="refused the API key"):
+        graders.run(grader=SCORE, model_sample='{"status": 401}')
 
 
 def test_refusals_are_the_package_s_own_exceptions(graders, url):

@@ -22,8 +22,12 @@ def test_a_batch_that_cannot_go_on_is_never_taken_for_a_whole_one(keyed):
 
     def grade(*orders):
         rows = [{"order": json.dumps(order)} for order in orders]
-        return requests.post(f"{keyed}/v1/grade", json={"grader": judge, "rows": rows}, timeout=60)
+        return requests.post(f"{keyed}/v1/grade", json={"grader": judge, "rows": rows}, timeout=60, stream=True)
 
-    assert grade({"status": 401}).status_code == 502
+    assert grade({"status": 401}).status_code == 500
+    lines = []
     with pytest.raises(requests.exceptions.ChunkedEncodingError):
-        grade(*[{"result": 1}] * 300, {"status": 401})
+        for line in grade(*[{"result": 1}] * 1000, {"status": 401}).iter_lines():
+            lines.append(json.loads(line))
+    assert {line["score"] for line in lines[:-1]} == {1}
+    assert "refused the API key" in lines[-1]["error"]["message"]

@@ -21,6 +21,7 @@ use crate::json::Value;
 use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError, Scored};
 use crate::python::{Context, Exam, Runtime, SetupError};
+use crate::sandbox::Lane;
 
 /// In native seconds.
 const DEFAULT_TIMEOUT: f64 = 5.0;
@@ -28,6 +29,7 @@ const DEFAULT_TIMEOUT: f64 = 5.0;
 struct CodeExec {
     runtime: Runtime,
     limits: Limits,
+    lane: Lane,
     place: Place,
     response: Template,
     layout: Layout,
@@ -55,17 +57,21 @@ pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
     }
     let (runtime, limits) = (fields.options().runtime.clone(), fields.limits().clone());
     let timeout = Duration::try_from_secs_f64(seconds * limits.native_slowdown).unwrap_or(Duration::MAX);
-    let place = fields.place("type");
-    Ok(Box::new(CodeExec { runtime, limits, place, response, layout, timeout, tolerance, all_or_nothing }))
+    let (place, lane) = (fields.place("type"), fields.options().lanes.lane());
+    Ok(Box::new(CodeExec { runtime, limits, lane, place, response, layout, timeout, tolerance, all_or_nothing }))
 }
 
 impl Kind for CodeExec {
     fn grade<'a>(&'a self, call: &'a mut Call<'_>) -> BoxFuture<'a, Result<Scored, Stop>> {
         Box::pin(async move {
             let ((cases, context), output) = both(self.layout.of(call.row), self.response.render(call.row))?;
-            let mut exam = self.begin(&context, call.seed).await.map_err(|error| Fatal(error.to_string()))?;
-            let report = self.examine(&mut exam, &cases, &extract::candidate(&output)).await?;
-            call.logs = exam.logs();
+            let (source, seed) = (extract::candidate(&output), call.seed);
+            let sit = || async {
+                let mut exam = self.begin(&context, seed).await.map_err(|error| Fatal(error.to_string()))?;
+                Ok::<_, Stop>((self.examine(&mut exam, &cases, &source).await?, exam.logs()))
+            };
+            let (report, logs) = self.lane.run(sit).await?;
+            call.logs = logs;
             Ok(report.conclude(call, self.all_or_nothing))
         })
     }

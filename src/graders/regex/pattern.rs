@@ -12,6 +12,7 @@ use crate::json::{self, Text, Value};
 use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError};
 use crate::python::{LoadError, Runtime, Script, Source};
+use crate::sandbox::Lane;
 
 pub(in crate::graders) struct Pattern {
     twin: Option<Twin>,
@@ -20,14 +21,15 @@ pub(in crate::graders) struct Pattern {
     script: OnceCell<Script>,
     runtime: Runtime,
     limits: Limits,
+    lane: Lane,
 }
 
 impl Pattern {
     /// `group` is the number or name of the part of a match that is wanted, or null for none.
     pub fn new(source: &str, group: Value, fields: &Fields) -> Self {
         let (runtime, limits) = (fields.options().runtime.clone(), fields.limits().clone());
-        let twin = Twin::of(source, &group);
-        Self { twin, request: vec![source.into(), group].into(), script: OnceCell::new(), runtime, limits }
+        let (twin, lane) = (Twin::of(source, &group), fields.options().lanes.lane());
+        Self { twin, request: vec![source.into(), group].into(), script: OnceCell::new(), runtime, limits, lane }
     }
 
     /// Refuses a pattern that Python would refuse, or that lacks the group.
@@ -46,7 +48,8 @@ impl Pattern {
             return Ok(twin.search(text).map(Text::from));
         }
         let script = self.script().await.map_err(Fatal)?;
-        let reply = script.grade(&text.clone().into(), &Value::Null, 0).await.result?.reason.unwrap_or_default();
+        let text = Value::from(text.clone());
+        let reply = self.lane.run(|| script.grade(&text, &Value::Null, 0)).await.result?.reason.unwrap_or_default();
         match json::parse_str(&reply) {
             Ok(Value::String(group)) => Ok(Some(group)),
             Ok(_) => Ok(None),

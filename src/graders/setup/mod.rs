@@ -13,6 +13,7 @@ pub(crate) use folder::Folder;
 use crate::judge::{Client, ClientOptions};
 use crate::limits::Limits;
 use crate::python::{Runtime, RuntimeOptions};
+use crate::sandbox::Lanes;
 use crate::wasm::WasmCompiler;
 
 /// What loading a grader needs besides its config.
@@ -26,12 +27,15 @@ pub struct Options {
     pub judge: Client,
     /// What compiles `wasm` graders. By default only the `gradebox` program has one: itself.
     pub wasm_compiler: Option<WasmCompiler>,
+    /// How graders that are used at the same time share the sandboxes.
+    pub lanes: Lanes,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let judge = Client::new(ClientOptions::default());
         let wasm_compiler = WasmCompiler::chosen_default();
-        Self { runtime: Runtime::new(RuntimeOptions::default()), limits: Limits::default(), judge, wasm_compiler }
+        let runtime = Runtime::new(RuntimeOptions::default());
+        Self { runtime, limits: Limits::default(), judge, wasm_compiler, lanes: Lanes::default() }
     }
 }

@@ -1,5 +1,6 @@
 //! The hosted service's `graders/run` and `graders/validate`. In that protocol a grade that fails is a [`Reply`] with
-//! a reward of 0 and a flag. A fault of the request or of ours is an HTTP error, and has no reward.
+//! a reward of 0 and a flag. A fault of the request or of the server, such as a judge's key that is refused, is an HTTP
+//! error and has no reward.
 
 mod reply;
 
@@ -35,14 +36,11 @@ pub(super) async fn run(app: Arc<App>, mut params: Params, _place: Place) -> Ans
 
     let mut reply = Reply::new(name_of(&config), &config);
     match app.load(&config).await {
-        Ok(loaded) => {
-            loaded.grader.check_ready().map_err(ApiError::internal)?;
-            let _turn = loaded.lane.acquire().await;
+        Ok(grader) => {
             let began = Instant::now();
-            match loaded.grader.grade(&row).await.inspect(|result| app.metrics.count_row(result)) {
-                Ok(result) => reply.record(&result, &config, &row)?,
-                Err(fatal) => reply.errors().judge_failed(&fatal.0),
-            }
+            let result = grader.grade(&row).await.map_err(ApiError::internal)?;
+            app.metrics.count_row(&result);
+            reply.record(&result, &config, &row)?;
             reply.took(began.elapsed());
         }
         // The hosted service met bad code and bad formulas only while grading.

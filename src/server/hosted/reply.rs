@@ -135,10 +135,6 @@ impl Usage {
 }
 
 impl Errors {
-    pub fn judge_failed(&mut self, message: &str) {
-        raise(&mut self.model_grader_server_error, &mut self.model_grader_server_error_details, message);
-    }
-
     pub fn unloadable(&mut self, error: &ConfigError) {
         if error.kind == Some(ErrorKind::Formula) {
             self.formula_parse_error = true;
@@ -163,7 +159,9 @@ impl Errors {
                 raise(&mut self.model_grader_parse_error, &mut self.model_grader_parse_error_details, message);
             }
             (ErrorKind::Judge, Some("exceeded_max_tokens")) => self.model_grader_exceeded_max_tokens_error = true,
-            (ErrorKind::Judge, _) => self.judge_failed(message),
+            (ErrorKind::Judge, _) => {
+                raise(&mut self.model_grader_server_error, &mut self.model_grader_server_error_details, message);
+            }
             (ErrorKind::Unsupported, _) => {
                 raise(&mut self.python_grader_server_error, &mut self.python_grader_server_error_type, "unsupported");
                 self.code_failed(message);

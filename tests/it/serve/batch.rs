@@ -17,6 +17,11 @@ fn the_lines_are_those_that_run_writes() {
     let request = json!({"grader": grader, "rows": rows, "seed": 5, "output_field": "answer", "id_field": "n"});
     assert_eq!(server.post("/v1/grade", &request).body, run.stdout);
     assert_described(&server, "Result", &run.results()[0]);
+
+    let run = project.run("run grader.json rows.json --output-field answer --keep answer --keep n --redact --out -");
+    let request =
+        json!({"grader": grader, "rows": rows, "output_field": "answer", "keep": ["answer", "n"], "redact": true});
+    assert_eq!(server.post("/v1/grade", &request).body, run.stdout);
 }
 
 #[test]

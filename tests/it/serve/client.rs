@@ -79,7 +79,11 @@ impl Server {
     }
 
     pub fn await_queue(&self, length: u64) {
-        eventually(|| self.metric("queue_length").filter(|&found| found == length));
+        self.await_metric("queue_length", length);
+    }
+
+    pub fn await_metric(&self, series: &str, value: u64) {
+        eventually(|| self.metric(series).filter(|&found| found == value));
     }
 
     /// The first event in the log that has this value under `key`.

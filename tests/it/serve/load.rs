@@ -2,7 +2,8 @@ use std::io::Read;
 
 use serde_json::json;
 
-use super::client::{RUN, Reply, Server, python, sample_for};
+use super::client::{RUN, Reply, Server, command, python, sample_for};
+use crate::support::Project;
 
 #[test]
 fn requests_that_race_share_one_load() {
@@ -16,12 +17,21 @@ fn requests_that_race_share_one_load() {
 #[test]
 fn graders_that_loop_or_sleep_hold_nobody_up_and_end_with_their_clients() {
     let server = Server::start("--jobs 1");
-    // Between them these would take every sandbox.
-    let stuck = [("while True: pass", 4), ("time.sleep(119)", 100)]
-        .map(|(body, count)| (0..count).map(|_| server.begin(RUN, &sample_for(&python(body)))).collect::<Vec<_>>());
-    server.await_queue(104);
+    let asleep = |number: u32| python(&format!("time.sleep(119) # {number}"));
+    let loading = |number: u32| json!({"type": "python", "source": format!("import time\ntime.sleep(119) # {number}")});
+    // Each kind but the first would take every one of the usual 64 sandboxes.
+    let mut stuck: Vec<_> = (0..4).map(|_| server.begin(RUN, &sample_for(&python("while True: pass")))).collect();
+    stuck.extend((0..80).map(|number| server.begin(RUN, &sample_for(&asleep(number % 20)))));
+    stuck.extend((0..70).map(|number| server.begin(RUN, &sample_for(&loading(number)))));
+    let rows = vec![json!({}); 100];
+    stuck.extend((0..4).map(|_| server.begin("/v1/grade", &json!({"grader": asleep(99), "rows": rows}))));
+    let program = json!({"language": "python", "code": "import time; time.sleep(119)", "run_timeout": 119});
+    stuck.extend((0..70).map(|_| server.begin("/run_code", &program)));
+    server.await_queue(228);
+
     assert_eq!(server.post(RUN, &sample_for(&python("return 1"))).json()["reward"], 1.0);
-    assert_eq!(server.metric("queue_length"), Some(104));
+    assert_eq!(server.post("/v1/grade", &json!({"grader": python("return 2"), "rows": [{}]})).json()["score"], 2.0);
+    assert_eq!(server.metric("queue_length"), Some(228));
     drop(stuck);
     server.await_queue(0);
     assert_eq!(server.metric(r#"rows_total{outcome="time_limit"}"#), None);
@@ -29,29 +39,43 @@ fn graders_that_loop_or_sleep_hold_nobody_up_and_end_with_their_clients() {
 
 #[test]
 fn waiting_does_not_count_against_a_time_limit() {
-    let server = Server::start("--per-grader 1");
-    let mut grader = python("time.sleep(0.3); return 1");
-    grader["limits"] = json!({"time": "500ms"});
-    let waiting: Vec<_> = (0..5).map(|_| server.begin(RUN, &sample_for(&grader))).collect();
+    let server = Server::start("");
+    let mut grader = python("time.sleep(0.4); return 1");
+    grader["limits"] = json!({"time": "600ms"});
+    let waiting: Vec<_> = (0..200).map(|_| server.begin(RUN, &sample_for(&grader))).collect();
     assert!(waiting.into_iter().all(|stream| Reply::on(stream).json()["reward"] == 1.0));
 }
 
 #[test]
-fn a_full_queue_refuses_grades_but_keeps_programs_waiting_and_their_clients_informed() {
+fn a_full_queue_refuses_grades_but_not_programs() {
     let server = Server::start("--queue 1");
-    let occupant = server.begin(RUN, &sample_for(&python("time.sleep(119)")));
+    let _occupant = server.begin(RUN, &sample_for(&python("time.sleep(119)")));
     server.await_queue(1);
     let refused = server.post(RUN, &sample_for(&python("return 1")));
     refused.assert_refused(503, "queue is full");
     assert_eq!(refused.header("retry-after"), Some("1"));
+    assert_eq!(server.post("/run_code", &json!({"language": "python", "code": ""})).json()["status"], "Success");
+}
+
+#[test]
+fn large_bodies_wait_for_room_and_small_ones_do_not_wait_for_them() {
+    let project = Project::with(&[("limits.toml", "row = '128 KiB'")]);
+    let server = Server::of(command("--limits").arg(project.path("limits.toml")));
+    let padding = "x".repeat(127 << 10);
+    let large =
+        |number: u32| json!({"grader": python(&format!("time.sleep(119) # {number}")), "model_sample": padding});
+    let occupants: Vec<_> = (0..8).map(|number| server.begin(RUN, &large(number))).collect();
+    server.await_metric("grader_loads_total", 8);
 
     let [good, bad] = ["python", "cpp"].map(|language| {
-        server.begin("/run_code", &json!({"language": language, "code": "print(1)", "run_timeout": 1}))
+        server.begin("/run_code", &json!({"language": language, "code": "print(1)", "stdin": padding}))
     });
+    // Their clients hear from the server meanwhile.
     for stream in [&good, &bad] {
         stream.peek(&mut [0]).unwrap();
     }
-    drop(occupant);
+    assert_eq!(server.post(RUN, &sample_for(&python("return 1"))).json()["reward"], 1.0);
+    drop(occupants);
     let good = Reply::on(good);
     assert!(good.body.starts_with(' '));
     assert_eq!(good.json()["run_result"]["stdout"], "1\n");
