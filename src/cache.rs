@@ -1,11 +1,13 @@
 //! The private cache: folders that are built once, under a lock, and get their name only when complete.
 //! So a kill, a full disk or a second install at the same time leaves nothing half-made in use.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
+
+const WRITABLE_BY_OTHERS: u32 = 0o022;
 
 /// Why the interpreter, its packages or a compiled module could not be set up.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -40,7 +42,7 @@ impl Cache {
     pub(crate) fn open(root: PathBuf) -> Result<Self, SetupError> {
         DirBuilder::new().recursive(true).mode(0o700).create(&root).at(&root)?;
         let found = fs::metadata(&root).at(&root)?;
-        if ![0, rustix::process::geteuid().as_raw()].contains(&found.uid()) || found.mode() & 0o022 != 0 {
+        if ![0, rustix::process::geteuid().as_raw()].contains(&found.uid()) || found.mode() & WRITABLE_BY_OTHERS != 0 {
             return Err(SetupError(format!(
                 "{} belongs to another user or can be written by others, and gradebox runs code from it\n\
                  hint: remove it, or set GRADEBOX_HOME to a folder of your own",
@@ -61,14 +63,14 @@ impl Cache {
             return Ok(folder);
         }
         // One lock and one staging folder for each kind, so that the next build clears what a killed one left.
-        let kind = name.split('-').next().unwrap_or(name);
+        let kind = kind_of(name);
         let _lock = self.lock(kind)?;
         if !folder.exists() {
             let staging = self.root.join(format!(".{kind}.partial"));
             remove(&staging)?;
-            fs::create_dir(&staging).at(&staging)?;
+            DirBuilder::new().mode(0o700).create(&staging).at(&staging)?;
             let outcome = build(&staging)
-                .and_then(|()| Ok(sync(&staging).and_then(|()| fs::rename(&staging, &folder)).at(&folder)?));
+                .and_then(|()| Ok(seal(&staging).and_then(|()| fs::rename(&staging, &folder)).at(&folder)?));
             remove(&staging)?;
             outcome?;
         }
@@ -82,20 +84,45 @@ impl Cache {
         folder
     }
 
+    /// Marks the folder `name` as used, and keeps it from [`drop_unused`](Self::drop_unused) until the file is dropped.
+    pub(crate) fn hold(&self, name: &str) -> Option<File> {
+        File::open(self.mark_used(name)).ok().filter(|folder| folder.lock_shared().is_ok())
+    }
+
+    /// Removes the folders of this kind that nobody holds, or has used for as long as `age`.
+    pub(crate) fn drop_unused(&self, kind: &str, age: Duration) -> Result<(), SetupError> {
+        let is_unused = |name: &str| {
+            File::open(self.root.join(name)).is_ok_and(|folder| {
+                let used = folder.metadata().and_then(|found| found.modified());
+                used.is_ok_and(|used| used.elapsed().is_ok_and(|since| since > age)) && folder.try_lock().is_ok()
+            })
+        };
+        // Usually there is none, and the lock may be held for a long build.
+        if self.names()?.iter().any(|name| kind_of(name) == kind && is_unused(name)) {
+            self.retain(kind, |name, _| !is_unused(name))?;
+        }
+        Ok(())
+    }
+
     /// Held until the file is dropped.
     pub(crate) fn lock(&self, kind: &str) -> Result<File, SetupError> {
         let path = self.root.join(format!(".{kind}.lock"));
         File::create(&path).and_then(|file| file.lock().map(|()| file)).at(&path)
     }
 
-    /// The finished folders with their sizes, newest first.
-    pub(crate) fn entries(&self) -> Result<Vec<(String, u64)>, SetupError> {
+    /// The finished folders, newest first.
+    fn names(&self) -> Result<Vec<String>, SetupError> {
         let mut found: Vec<_> = fs::read_dir(&self.root).and_then(Iterator::collect).at(&self.root)?;
         found.sort_by_cached_key(|entry: &fs::DirEntry| {
             std::cmp::Reverse(entry.metadata().and_then(|it| it.modified()).ok())
         });
-        let named = found.iter().filter_map(|entry| Some((entry.file_name().into_string().ok()?, size(&entry.path()))));
-        Ok(named.filter(|(name, _)| !name.starts_with('.')).collect())
+        let names = found.iter().filter_map(|entry| entry.file_name().into_string().ok());
+        Ok(names.filter(|name| !name.starts_with('.')).collect())
+    }
+
+    /// The finished folders with their sizes, newest first.
+    pub(crate) fn entries(&self) -> Result<Vec<(String, u64)>, SetupError> {
+        Ok(self.names()?.iter().map(|name| (name.clone(), size(&self.root.join(name)))).collect())
     }
 
     /// Removes the oldest folders of this kind until the rest fit in `bytes`.
@@ -112,8 +139,8 @@ impl Cache {
         let _lock = self.lock(kind)?;
         let staging = self.root.join(format!(".{kind}.partial"));
         remove(&staging)?;
-        for (name, size) in self.entries()?.iter().filter(|(name, _)| name.split('-').next() == Some(kind)) {
-            if !keep(name, *size) {
+        for name in self.names()?.iter().filter(|name| kind_of(name) == kind) {
+            if !keep(name, size(&self.root.join(name))) {
                 // The name goes first, so that a kill cannot leave part of a folder under it.
                 fs::rename(self.root.join(name), &staging).at(&staging)?;
                 remove(&staging)?;
@@ -143,6 +170,10 @@ pub(crate) fn key<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String 
     hasher.finalize().to_hex()[..32].to_owned()
 }
 
+fn kind_of(name: &str) -> &str {
+    name.split_once('-').map_or(name, |(kind, _)| kind)
+}
+
 fn remove(folder: &Path) -> Result<(), SetupError> {
     if folder.exists() { fs::remove_dir_all(folder).at(folder) } else { Ok(()) }
 }
@@ -151,8 +182,14 @@ pub(crate) fn files(path: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
     walkdir::WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file())
 }
 
-fn sync(folder: &Path) -> io::Result<()> {
-    files(folder).try_for_each(|file| File::open(file.path())?.sync_all())
+/// Puts a built folder on disk, open to the cache's readers and, whatever the umask, to no other writer.
+fn seal(folder: &Path) -> io::Result<()> {
+    for entry in walkdir::WalkDir::new(folder).min_depth(1) {
+        let file = File::open(entry?.path())?;
+        file.set_permissions(Permissions::from_mode(file.metadata()?.mode() & !WRITABLE_BY_OTHERS))?;
+        file.sync_all()?;
+    }
+    fs::set_permissions(folder, Permissions::from_mode(0o755))
 }
 
 fn size(path: &Path) -> u64 {
@@ -161,7 +198,6 @@ fn size(path: &Path) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::PermissionsExt;
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
     use super::*;
@@ -194,7 +230,7 @@ mod tests {
         let install = || {
             let built = Cache::open(home.path().join("cache")).unwrap().ensure("thing-1", |folder| {
                 builds.fetch_add(1, SeqCst);
-                std::thread::sleep(std::time::Duration::from_millis(20));
+                std::thread::sleep(Duration::from_millis(20));
                 write(folder, "whole")
             });
             assert!(built.unwrap().join("whole").exists());
@@ -209,7 +245,7 @@ mod tests {
         let cache = Cache::open(home.path().join("cache")).unwrap();
         for (day, name) in [(1, "thing-1"), (2, "thing-2"), (3, "thing-3")] {
             let folder = cache.ensure(name, |folder| write(folder, "whole")).unwrap();
-            let made = SystemTime::UNIX_EPOCH + std::time::Duration::from_hours(24 * day);
+            let made = SystemTime::UNIX_EPOCH + Duration::from_hours(24 * day);
             File::open(folder).unwrap().set_modified(made).unwrap();
         }
         cache.mark_used("thing-1");
@@ -218,9 +254,39 @@ mod tests {
     }
 
     #[test]
+    fn only_what_is_old_and_held_by_nobody_is_dropped() {
+        let home = tempfile::tempdir().unwrap();
+        let cache = Cache::open(home.path().join("cache")).unwrap();
+        for name in ["thing-new", "thing-old", "thing-held", "other-old"] {
+            cache.ensure(name, |folder| write(folder, "whole")).unwrap();
+        }
+        let _held = cache.hold("thing-held");
+        for name in ["thing-old", "thing-held", "other-old"] {
+            File::open(cache.root.join(name)).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        }
+        cache.drop_unused("thing", Duration::from_hours(24)).unwrap();
+        let mut left = cache.names().unwrap();
+        left.sort();
+        assert_eq!(left, ["other-old", "thing-held", "thing-new"]);
+    }
+
+    #[test]
+    fn what_is_built_cannot_be_written_by_others_whatever_the_umask() {
+        let home = tempfile::tempdir().unwrap();
+        let mode = |path: &Path| fs::metadata(path).unwrap().mode() & 0o777;
+        let built = Cache::open(home.path().join("cache")).unwrap().ensure("thing-1", |folder| {
+            assert_eq!(mode(folder), 0o700);
+            write(folder, "code")?;
+            fs::set_permissions(folder.join("code"), Permissions::from_mode(0o666)).at(folder)
+        });
+        let built = built.unwrap();
+        assert_eq!([mode(&built), mode(&built.join("code"))], [0o755, 0o644]);
+    }
+
+    #[test]
     fn a_cache_that_others_can_write_is_refused() {
         let home = tempfile::tempdir().unwrap();
-        fs::set_permissions(home.path(), fs::Permissions::from_mode(0o777)).unwrap();
+        fs::set_permissions(home.path(), Permissions::from_mode(0o777)).unwrap();
         assert!(Cache::open(home.path().into()).is_err_and(|error| error.0.contains("written by others")));
     }
 }
