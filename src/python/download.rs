@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
 use sha2::{Digest, Sha256};
 
@@ -69,21 +70,30 @@ pub(super) fn download(packages: &[Package], into: &Path) -> Result<(), SetupErr
     pip.run(&arguments, work.path()).map(drop)
 }
 
+static PYTHON: OnceLock<OsString> = OnceLock::new();
+
+/// Makes downloads try this Python's pip before any on the `PATH`, unless one was named already.
+pub fn prefer_pip_of(python: impl Into<OsString>) {
+    PYTHON.get_or_init(|| python.into());
+}
+
 /// The user's own pip, with their settings.
 pub(super) struct Pip {
+    program: &'static OsStr,
     words: &'static [&'static str],
     python_path: Option<OsString>,
 }
 
 impl Pip {
     pub(super) fn find() -> Result<Self, SetupError> {
-        let ways: [&[&str]; 3] = [&["python3", "-m", "pip"], &["pip3"], &["pip"]];
+        let pythons = PYTHON.get().map(OsString::as_os_str).into_iter().chain([OsStr::new("python3")]);
+        let ways = pythons.map(|python| (python, &["-m", "pip"][..]));
+        let ways = ways.chain(["pip3", "pip"].map(|program| (OsStr::new(program), &[][..])));
         // Not in the current folder, where `python3 -m pip` would run a stranger's `pip.py`.
         let works = |pip: &Self| pip.run(&["--version"], Path::new("/")).is_ok();
-        ways.into_iter().map(|words| Self { words, python_path: None }).find(works).ok_or_else(|| {
-            SetupError(
-                "pip is needed to download Python packages, and was not found\nhint: install Python 3 with pip".into(),
-            )
+        ways.map(|(program, words)| Self { program, words, python_path: None }).find(works).ok_or_else(|| {
+            let hint = "install Python 3 with pip; in an environment that uv made, run `uv pip install pip`";
+            SetupError(format!("pip is needed to download Python packages, and was not found\nhint: {hint}"))
         })
     }
 
@@ -105,8 +115,8 @@ impl Pip {
 
     /// Runs it in `folder`, and gives what it printed.
     pub(super) fn run(&self, arguments: &[&str], folder: &Path) -> Result<String, SetupError> {
-        let done = Command::new(self.words[0])
-            .args(&self.words[1..])
+        let done = Command::new(self.program)
+            .args(self.words)
             .args(arguments)
             .args(["--no-input", "--disable-pip-version-check"])
             .envs(self.python_path.iter().map(|path| ("PYTHONPATH", path)))

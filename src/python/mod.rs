@@ -25,6 +25,7 @@ mod script;
 
 pub use crate::cache::SetupError;
 pub(crate) use candidate::{Context, Exam, Failure, Trial};
+pub use download::prefer_pip_of;
 pub use program::{Ending, Execution, Program, ProgramError, run_code};
 pub use runtime::{Inventory, Runtime, RuntimeOptions};
 pub use script::{Graded, LoadError, Script, Source};
