@@ -2,7 +2,7 @@
 //! in the compiler's process. The names and types of imported functions are left to the linker.
 
 use wasmparser::types::{EntityType, TypesRef};
-use wasmparser::{Parser, ValType, Validator, WasmFeatures};
+use wasmparser::{ElementItems, ElementKind, Parser, Payload, ValType, Validator, WasmFeatures};
 
 use super::abi::{COMMAND, GRADE, HOST, INITIALIZE, WASI};
 use crate::sandbox::TABLE_ELEMENTS;
@@ -29,6 +29,7 @@ pub(super) fn check(wasm: &[u8]) -> Result<(), String> {
     let types = types.as_ref();
     check_imports(types)?;
     check_tables(types)?;
+    check_segments(wasm)?;
     check_exports(types)
 }
 
@@ -53,6 +54,23 @@ fn check_tables(types: TypesRef) -> Result<(), String> {
         }
         0 | 1 => Ok(()),
         count => Err(format!("it has {count} tables, and may have one")),
+    }
+}
+
+/// Each instance holds these outside its memory, at many times their size in the module.
+fn check_segments(wasm: &[u8]) -> Result<(), String> {
+    let segments = Parser::new(0).parse_all(wasm).flatten().find_map(|payload| match payload {
+        Payload::ElementSection(segments) => Some(segments),
+        _ => None,
+    });
+    let passive = segments.into_iter().flatten().flatten().filter(|it| matches!(it.kind, ElementKind::Passive));
+    let lengths = passive.map(|segment| match segment.items {
+        ElementItems::Functions(items) => items.count() as usize,
+        ElementItems::Expressions(_, items) => items.count() as usize,
+    });
+    match lengths.sum() {
+        ..=TABLE_ELEMENTS => Ok(()),
+        count => Err(format!("its passive segments have {count} elements, and may have {TABLE_ELEMENTS}")),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::python::Graded;
 use crate::sandbox::{Call, Descriptor, Engine, Process, Program, Sink, Stop};
 
 /// Part of the cache's key. Raise it when a module's checks or rewriting change.
-const VERSION: &str = "1";
+const VERSION: &str = "2";
 const KIND: &str = "wasm";
 const CODE: &str = "module.cwasm";
 const BYTES_ON_DISK: u64 = 1 << 30;

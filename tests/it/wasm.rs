@@ -244,13 +244,14 @@ fn endless_sleep_meets_the_time_limit() {
 #[test]
 fn work_without_loops_is_stopped_at_the_time_limit() {
     let host_calls = "(drop (call $random (i32.const 0) (i32.const 0x100_0000)))".repeat(3000);
+    let fills = "(memory.fill (i32.const 0x1_0000) (i32.const 1) (i32.const 0x100_0000))".repeat(10_000);
     let slow_returns = format!(
         "(global $x (mut f64) (f64.const 3))
          (func $down (param i32) (if (local.get 0) (then (call $down (i32.sub (local.get 0) (i32.const 1)))))
              (global.get $x) {} (global.set $x))",
         "f64.sqrt ".repeat(20_000)
     );
-    for (more, work) in [("", &*host_calls), (&slow_returns, "(call $down (i32.const 50_000))")] {
+    for (more, work) in [("", &*host_calls), ("", &fills), (&slow_returns, "(call $down (i32.const 50_000))")] {
         let attack = format!("(drop (memory.grow (i32.const 256))) {work} (call $log (i32.const 64) (i32.const 5))");
         let run = grade(&hostile(more, &attack), &["!", "ok"]);
         assert_error(&run, "time_limit", "300ms");
@@ -264,6 +265,11 @@ fn growth_meets_the_memory_limit() {
     assert_contained("", &until_refused("(memory.grow (i32.const 16))"), "memory_limit", "32.0 MiB");
     let grow_table = until_refused("(table.grow (ref.null func) (i32.const 10000))");
     assert_contained("(table 1 funcref)", &grow_table, "memory_limit", "32.0 MiB");
+    let chain = "(loop (global.set $last (block (result exnref)
+        (try_table (catch_all_ref 0) (throw $link (global.get $last) (v128.const i64x2 0 0))) unreachable)) (br 0))";
+    let links = "(tag $link (param exnref v128)) (global $last (mut exnref) (ref.null exn))";
+    let hoarder = project(&wat::parse_str(hostile(links, chain)).unwrap(), &["!", "ok"], "memory = '1 MiB'");
+    assert_error(&run(&hoarder, ""), "memory_limit", "1.0 MiB");
     let too_large = function("", "(f64.const 1)").replace(r#""memory") 1"#, r#""memory") 1000"#);
     grade(&too_large, &["ok"]).assert_outcomes(&json!(["memory_limit"]));
 }
@@ -282,6 +288,21 @@ fn floods_meet_the_disk_limits() {
     let names = "(loop (drop (call $close (call $create)))
         (i32.store8 (i32.const 64) (i32.sub (i32.load8_u (i32.const 64)) (i32.const 1))) (br 0))";
     assert_contained("", names, "disk_limit", "its files limit");
+}
+
+#[test]
+fn a_module_has_no_sockets_and_no_environment() {
+    let module = r#"(module
+        (import "wasi_snapshot_preview1" "sock_accept" (func $accept (param i32 i32 i32) (result i32)))
+        (import "wasi_snapshot_preview1" "environ_sizes_get" (func $sizes (param i32 i32) (result i32)))
+        (memory (export "memory") 1)
+        (func (export "gradebox_grade_v1") (param i32) (result f64)
+            (i32.store (i32.const 0) (i32.const 1000))
+            (drop (call $sizes (i32.const 0) (i32.const 4)))
+            (f64.convert_i32_u
+                (i32.add (i32.load (i32.const 0)) (call $accept (i32.const 3) (i32.const 0) (i32.const 8))))))"#;
+    let not_a_socket = 57;
+    grade(module, &["ok"]).assert_outcomes(&json!([not_a_socket]));
 }
 
 #[test]
@@ -317,6 +338,7 @@ fn what_the_sandbox_cannot_hold_is_refused() {
         ("(memory 1)", "multiple memories"),
         ("(table 1 funcref) (table 1 funcref)", "2 tables"),
         ("(table 1000000 funcref)", "1000000 elements"),
+        (&format!("(elem func {})", "$must ".repeat(70_000)).repeat(2), "140000 elements"),
         ("(table i64 1 funcref)", "memory64"),
         ("(type (struct))", "gc"),
         ("(func atomic.fence)", "threads"),
