@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::door::{Role, malformed};
 use super::layer::Layer;
+use super::libraries::Libraries;
 use super::machine::Machine;
 use super::marshal::Request;
 use crate::sandbox::{Descriptor, Errno, Guest, Lineage, Process, Stop};
@@ -142,14 +143,15 @@ impl Children {
         };
         if how == How::Isolated {
             // Or a candidate could starve its grader, and so turn a fail into an error.
-            child.headroom = child.headroom.max((child.call.limits.memory / 4).min(child.call.memory_left() / 2));
+            child.leave_headroom();
         }
         let started = if how == How::Fork {
             child.memory_cap = guest.process.memory_cap;
             Machine::fork(&guest, &self.origin, child, role.clone()).await
         } else {
-            let libraries = installation.libraries_for(imports);
-            let layer = guest.process.call.queue(installation.layer(libraries)).await.map_err(Stop::internal)?;
+            let plain = if how == How::Isolated { Libraries::named("candidate") } else { Libraries::default() };
+            let layer = installation.layer_or(installation.libraries_for(imports), plain);
+            let layer = guest.process.call.queue(layer).await.map_err(Stop::internal)?;
             // A grader's own stream is derived from the row, expected values included.
             let seed = if how == How::Isolated { request.seed(child.id.into()) } else { guest.process.next_seed() };
             Machine::start(&layer, child, role.clone())

@@ -100,11 +100,7 @@ pub enum ProgramError {
 pub async fn run_code(runtime: &Runtime, program: &Program, limits: &Limits) -> Result<Execution, ProgramError> {
     let installation = runtime.installation().await?;
     let plain = Libraries::named("candidate");
-    // A layer only saves time, and a program must not be able to cause an error by naming one.
-    let layer = match installation.layer(installation.libraries_for(&program.code).with(plain)).await {
-        Ok(layer) => layer,
-        Err(_) => installation.layer(plain).await?,
-    };
+    let layer = installation.layer_or(installation.libraries_for(&program.code).with(plain), plain).await?;
     let request = Request::new("_gradebox.candidate.standalone:run").text(MAIN).bytes(program.code.as_bytes());
     let seed = Request::new("").bytes(&program.stdin).seed(request.seed(program.seed));
 
@@ -184,12 +180,13 @@ impl Ending {
 
 /// Gives nothing if the files hold more than `room` bytes between them.
 fn fetch(files: &Files, paths: &[String], mut room: usize) -> Option<Vec<(String, Vec<u8>)>> {
-    let found = paths.iter().filter_map(|path| Some((path.clone(), files.read(path)?)));
-    let fitting = found.map(|(path, bytes)| {
-        room = room.checked_sub(bytes.len())?;
-        Some((path, bytes))
+    let found = paths.iter().filter_map(|path| {
+        files.read(path, |bytes| {
+            room = room.checked_sub(bytes.len())?;
+            Some((path.clone(), bytes.to_vec()))
+        })
     });
-    fitting.collect()
+    found.collect()
 }
 
 fn unplaced(path: &str, errno: Errno) -> ProgramError {

@@ -6,6 +6,11 @@ use std::time::{Duration, SystemTime};
 
 use rustix::time::{ClockId, clock_gettime};
 
+/// What the wall clock reads while it is stopped: the start of 2026.
+pub(super) const STOPPED_DATE: Duration = Duration::from_hours(490_896);
+/// Above any reading of a stopped clock, so that time never runs backwards from a snapshot.
+const MONOTONIC_START: Duration = Duration::from_secs(1000);
+
 pub(super) struct Clock {
     /// Since the Unix epoch.
     started: Duration,
@@ -47,6 +52,10 @@ impl Clock {
         self.computed().saturating_add(self.slept)
     }
 
+    pub(super) fn monotonic(&self) -> Duration {
+        MONOTONIC_START.saturating_add(self.elapsed())
+    }
+
     pub(super) fn wall(&self) -> Duration {
         self.started.saturating_add(self.elapsed())
     }
@@ -66,4 +75,8 @@ pub(crate) async fn within_cpu_time<T>(limit: Duration, work: impl Future<Output
 
 pub(super) fn thread_cpu_time() -> Duration {
     Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
+}
+
+pub(super) fn nanoseconds(time: Duration) -> u64 {
+    u64::try_from(time.as_nanos()).unwrap_or(u64::MAX)
 }

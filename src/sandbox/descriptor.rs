@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use super::allowance::Allowance;
 use super::call::Claim;
 use super::files::{FixedFile, Node};
 use super::{Call, Errno, Stop, lock, pipe};
@@ -111,6 +112,10 @@ impl Open {
             Target::Node(Node::Scratch(file)) => copy(&lock(&file.content).bytes),
             Target::Node(Node::Fixed(file)) => copy(&file.bytes),
             Target::Node(Node::Host(file)) => file.read_at(at, into).map_err(|error| call.fail(&error))?,
+            Target::Node(Node::Zero) => {
+                into.fill(0);
+                return Ok(into.len());
+            }
             Target::Pipe(_) if offset.is_some() => return Err(Errno::Spipe),
             Target::Pipe(end) => return Ok(end.read(into)),
             _ => 0,
@@ -122,13 +127,18 @@ impl Open {
     }
 
     /// Writes at `offset`, or else at the position and moves it.
-    pub(super) async fn write(&self, offset: Option<usize>, bytes: &[u8]) -> Result<Result<usize, Errno>, Stop> {
+    pub(super) async fn write(
+        &self,
+        allowance: Allowance<'_>,
+        offset: Option<usize>,
+        bytes: &[u8],
+    ) -> Result<Result<usize, Errno>, Stop> {
         Ok(match &self.target {
             _ if !self.writable => Err(Errno::Badf),
             Target::Node(Node::Scratch(file)) => {
                 let at =
                     if self.appends.load(Relaxed) { file.len() } else { offset.unwrap_or(self.position.load(Relaxed)) };
-                file.write_at(at, bytes).await.map(|()| {
+                file.write_at(allowance, at, bytes).await.map(|()| {
                     if offset.is_none() {
                         self.position.store(at + bytes.len(), Relaxed);
                     }
@@ -137,7 +147,7 @@ impl Open {
             }
             Target::Node(_) => Ok(bytes.len()),
             _ if offset.is_some() => Err(Errno::Spipe),
-            Target::Pipe(end) => end.write(bytes).await,
+            Target::Pipe(end) => end.write(allowance, bytes).await,
             Target::Sink(sink) => {
                 sink.write(bytes)?;
                 Ok(bytes.len())

@@ -1,4 +1,4 @@
-//! The file tree that a guest sees: [`ReadOnly`] parts that the host chose, a few devices, and `/tmp`.
+//! The file tree that a guest sees: [`ReadOnly`] parts that the host chose, a few devices, and scratch space.
 //!
 //! Paths are resolved here as text, without a leading slash. There are no links, so `..` cannot lead
 //! anywhere else, and `cap-std` confines what is then read from a host folder.
@@ -11,12 +11,25 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use cap_std::fs::Dir;
 
-use super::call::Resource;
+use super::allowance::Allowance;
+use super::call::{Claim, Resource};
 use super::scratch::{self, Entry, Scratch};
 use super::{Call, Errno, lock};
 
 pub(super) const LONGEST_PATH: usize = 4095;
 const LONGEST_NAME: usize = 255;
+
+/// The folders that hold the devices and the roots of scratch space.
+const FOLDERS: [&str; 3] = ["", "dev", "var"];
+const DEVICES: [(&str, Node); 7] = [
+    ("dev/null", Node::Null),
+    ("dev/zero", Node::Zero),
+    ("dev/random", Node::Random),
+    ("dev/urandom", Node::Random),
+    ("dev/stdin", Node::Alias(0)),
+    ("dev/stdout", Node::Alias(1)),
+    ("dev/stderr", Node::Alias(2)),
+];
 
 /// Files in memory and folders of the host, each at a place in the guest's tree.
 #[derive(Default)]
@@ -40,7 +53,7 @@ impl ReadOnly {
         self.folders.iter().find_map(|(place, folder)| {
             let rest = path.strip_prefix(place)?;
             let rest = if rest.is_empty() { "." } else { rest.strip_prefix('/')? };
-            Some(HostFile { folder: folder.clone(), path: rest.to_owned(), len: 0 })
+            Some(HostFile { folder: folder.clone(), path: rest.to_owned(), inode: inode(path), len: 0 })
         })
     }
 
@@ -85,7 +98,8 @@ struct HostFolder {
 /// It is opened anew for each read, so that guests cannot use up the host's descriptors.
 pub(super) struct HostFile {
     folder: Arc<HostFolder>,
-    pub(super) path: String,
+    path: String,
+    pub(super) inode: u64,
     pub(super) len: usize,
 }
 
@@ -136,6 +150,7 @@ pub(super) enum Node {
     Fixed(FixedFile),
     Host(HostFile),
     Null,
+    Zero,
     Random,
     /// `/dev/stdin` and the like: another name for a descriptor.
     Alias(u32),
@@ -153,36 +168,36 @@ impl FileTree {
     }
 
     pub(super) fn find(&self, path: &str) -> Option<Node> {
-        match path {
-            "" | "tmp" | "dev" => Some(Node::Folder(path.to_owned())),
-            "dev/null" => Some(Node::Null),
-            "dev/random" | "dev/urandom" => Some(Node::Random),
-            "dev/stdin" => Some(Node::Alias(0)),
-            "dev/stdout" => Some(Node::Alias(1)),
-            "dev/stderr" => Some(Node::Alias(2)),
-            _ if is_scratch(path) => {
-                let file = lock(&self.scratch).entries.get(path)?.file.clone();
-                Some(file.map_or_else(|| Node::Folder(path.to_owned()), Node::Scratch))
-            }
-            _ => self.read_only.iter().find_map(|part| part.find(path).map_err(|error| self.call.fail(&error)).ok()?),
+        if FOLDERS.contains(&path) || scratch::is_root(path) {
+            return Some(Node::Folder(path.to_owned()));
         }
+        if scratch::holds(path) {
+            let file = lock(&self.scratch).entries.get(path)?.file.clone();
+            return Some(file.map_or_else(|| Node::Folder(path.to_owned()), Node::Scratch));
+        }
+        let device = DEVICES.into_iter().find_map(|(place, device)| (place == path).then_some(device));
+        device.or_else(|| {
+            self.read_only.iter().find_map(|part| part.find(path).map_err(|error| self.call.fail(&error)).ok()?)
+        })
     }
 
     /// As [`find`](Self::find), but says why nothing is there.
     pub(super) fn get(&self, path: &str) -> Result<Node, Errno> {
-        self.find(path).ok_or_else(|| match path.rsplit_once('/').and_then(|(parent, _)| self.find(parent)) {
+        self.find(path).ok_or_else(|| match path.rmatch_indices('/').find_map(|(end, _)| self.find(&path[..end])) {
             None | Some(Node::Folder(_)) => Errno::Noent,
             Some(_) => Errno::Notdir,
         })
     }
 
+    fn check_folder(&self, path: &str) -> Result<(), Errno> {
+        if matches!(self.get(path)?, Node::Folder(_)) { Ok(()) } else { Err(Errno::Notdir) }
+    }
+
     /// Where `relative` leads from `folder`. As on Linux, what `..` or a final slash follows must be a folder.
     pub(super) fn follow(&self, folder: &str, relative: &str) -> Result<String, Errno> {
         let path = resolve(folder, relative)?;
-        if let Some((before, _)) = relative.split_once("/..")
-            && !matches!(self.get(&resolve(folder, before)?)?, Node::Folder(_))
-        {
-            return Err(Errno::Notdir);
+        if let Some((before, _)) = relative.split_once("/..") {
+            self.check_folder(&resolve(folder, before)?)?;
         }
         if relative.ends_with('/') && self.find(&path).is_some_and(|node| !matches!(node, Node::Folder(_))) {
             return Err(Errno::Notdir);
@@ -198,48 +213,63 @@ impl FileTree {
             .flat_map(|part| part.names(path).map_err(|error| self.call.fail(&error)))
             .flatten()
             .collect();
-        if path.is_empty() {
-            names.extend(["dev".into(), "tmp".into()]);
-        } else {
-            names.extend(below(&lock(&self.scratch).entries, path).map(|(rest, _)| first_name(rest)));
-        }
+        let built_in = FOLDERS.into_iter().chain(scratch::ROOTS).chain(DEVICES.map(|(place, _)| place)).map(split);
+        names
+            .extend(built_in.filter(|&(parent, name)| parent == path && !name.is_empty()).map(|(_, name)| name.into()));
+        names.extend(below(&lock(&self.scratch).entries, path).map(|(rest, _)| first_name(rest)));
         names.into_iter().collect()
     }
 
     /// The scratch space, if `path` lies in it.
     fn writable(&self, path: &str) -> Result<MutexGuard<'_, Scratch>, Errno> {
-        if is_scratch(path) { Ok(lock(&self.scratch)) } else { Err(Errno::Rofs) }
+        if scratch::holds(path) { Ok(lock(&self.scratch)) } else { Err(Errno::Rofs) }
     }
 
-    /// Adds `file`, or a folder if there is none.
-    pub(super) async fn create(&self, path: &str, file: Option<Arc<scratch::File>>) -> Result<(), Errno> {
+    pub(super) async fn create_folder(&self, allowance: Allowance<'_>, path: &str) -> Result<(), Errno> {
+        let counted = self.claim_entry(allowance, path).await?;
+        self.insert(path, Entry { file: None, _counted: counted })
+    }
+
+    pub(super) async fn create_file(&self, allowance: Allowance<'_>, path: &str) -> Result<Arc<scratch::File>, Errno> {
+        let counted = self.claim_entry(allowance, path).await?;
+        // Only now, since a file takes one of the call's numbers, and a snapshot would not repeat a failed try.
+        let file = Arc::new(scratch::File::new(&self.call));
+        self.insert(path, Entry { file: Some(file.clone()), _counted: counted }).map(|()| file)
+    }
+
+    /// Counts an entry that could be made at `path`.
+    async fn claim_entry(&self, allowance: Allowance<'_>, path: &str) -> Result<Claim, Errno> {
         if self.find(path).is_some() {
             return Err(Errno::Exist);
         }
+        self.check_folder(split(path).0)?;
         drop(self.writable(path)?);
-        let mut counted = self.call.claim(Resource::Files);
-        if !counted.grow(1).await {
-            return Err(Errno::Nospc);
-        }
+        allowance.take(Resource::Files, 1).await.ok_or(Errno::Nospc)
+    }
+
+    fn insert(&self, path: &str, entry: Entry) -> Result<(), Errno> {
         let now = self.call.state().clock.wall();
-        self.writable(path)?.insert(path, Entry { file, _counted: counted }, now)
+        self.writable(path)?.insert(path, entry, now)
     }
 
     pub(super) fn remove(&self, path: &str, folder: bool) -> Result<(), Errno> {
         let now = self.call.state().clock.wall();
-        self.find(path).ok_or(Errno::Noent)?;
+        self.get(path)?;
         self.writable(path)?.remove(path, folder, now)
     }
 
     pub(super) fn rename(&self, from: &str, to: &str) -> Result<(), Errno> {
         let now = self.call.state().clock.wall();
+        self.get(from)?;
+        self.check_folder(split(to).0)?;
         drop(self.writable(to)?);
         self.writable(from)?.rename(from, to, now)
     }
 }
 
-fn is_scratch(path: &str) -> bool {
-    path.starts_with("tmp/")
+/// A path's folder and its last name.
+fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
 }
 
 fn first_name(path: &str) -> String {

@@ -6,6 +6,7 @@
 //! on a copy-on-write [`Snapshot`].
 
 mod admission;
+mod allowance;
 mod call;
 mod clock;
 mod descriptor;
@@ -22,6 +23,7 @@ mod reset;
 mod scheduler;
 mod scratch;
 mod snapshot;
+mod stat;
 mod transfer;
 mod wasi;
 

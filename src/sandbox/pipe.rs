@@ -1,14 +1,17 @@
-//! Pipes between a call's processes. What waits in one counts as the call's memory.
+//! Pipes between a call's processes. A pipe's buffer counts as the call's memory.
 
 use std::collections::VecDeque;
 use std::io::Read;
 use std::sync::{Arc, Mutex};
 
+use super::allowance::Allowance;
 use super::call::{Claim, Resource};
 use super::{Call, Errno, lock};
 
 /// Far above Linux's, since a guest has no second thread to drain a pipe while it fills another.
 const CAPACITY: usize = 16 << 20;
+/// A buffer this small is kept when it empties.
+const SMALL: usize = 4096;
 
 struct Buffer {
     bytes: VecDeque<u8>,
@@ -42,29 +45,40 @@ impl End {
     pub(super) fn read(&self, into: &mut [u8]) -> usize {
         let mut buffer = lock(&self.buffer);
         let count = buffer.bytes.read(into).unwrap_or(0);
-        buffer.memory.shrink(count);
-        if buffer.bytes.len() < buffer.bytes.capacity() / 4 {
-            buffer.bytes.shrink_to(4096);
+        let before = buffer.bytes.capacity();
+        if buffer.bytes.len() < before / 4 {
+            buffer.bytes.shrink_to(SMALL);
+            let freed = before - buffer.bytes.capacity();
+            buffer.memory.shrink(freed);
         }
         self.call.wake_blocked();
         count
     }
 
     /// A write of up to [`CAPACITY`] bytes is never split, so messages from several writers do not mix.
-    pub(super) async fn write(&self, bytes: &[u8]) -> Result<usize, Errno> {
+    pub(super) async fn write(&self, allowance: Allowance<'_>, bytes: &[u8]) -> Result<usize, Errno> {
         if self.is_alone() {
             return Err(Errno::Pipe);
         }
         let bytes = &bytes[..bytes.len().min(CAPACITY)];
-        let mut memory = self.call.claim(Resource::Memory);
-        if !memory.grow(bytes.len()).await {
-            return Err(Errno::Nomem);
+        // Other processes may use the pipe while this one waits for room.
+        while let Some(more) = self.growth_for(bytes.len()) {
+            let memory = allowance.take(Resource::Memory, more).await.ok_or(Errno::Nomem)?;
+            let mut buffer = lock(&self.buffer);
+            let unused = buffer.bytes.capacity() - buffer.bytes.len();
+            buffer.bytes.reserve_exact(unused + more);
+            buffer.memory.absorb(memory);
         }
-        let mut buffer = lock(&self.buffer);
-        buffer.memory.absorb(memory);
-        buffer.bytes.extend(bytes);
+        lock(&self.buffer).bytes.extend(bytes);
         self.call.wake_blocked();
         Ok(bytes.len())
+    }
+
+    /// How much the buffer should grow, if `len` more bytes do not fit.
+    fn growth_for(&self, len: usize) -> Option<usize> {
+        let bytes = &lock(&self.buffer).bytes;
+        let missing = (bytes.len() + len).saturating_sub(bytes.capacity());
+        (missing > 0).then(|| missing.max(bytes.capacity() / 2))
     }
 }
 

@@ -4,7 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use wasmtime_wasi::p1::types::Clockid;
+
+use super::allowance::Allowance;
 use super::call::{Claim, Resource};
+use super::clock::STOPPED_DATE;
 use super::descriptor::Target;
 use super::files::{FileTree, Node};
 use super::scheduler::{Child, Ending, earliest};
@@ -12,6 +16,8 @@ use super::{Call, Descriptor, Errno, ReadOnly, Refused, Stop, lock, pipe};
 
 /// The one preopened folder, `/`. Standard streams come before it.
 pub(super) const ROOT: u32 = 3;
+/// What is kept of a child's last answer. No limit counts the endings that wait to be collected.
+const LAST_WORDS: usize = 64;
 
 /// What a child takes from its parent.
 pub(crate) enum Lineage {
@@ -31,19 +37,19 @@ pub(crate) struct Process {
     pub(crate) environment: &'static [&'static str],
     /// Whether paths outside `/tmp` and `/dev` lead into `/tmp`. WASI's C library starts relative paths at `/`.
     pub(crate) works_in_scratch: bool,
-    pub(super) random: fastrand::Rng,
+    random: fastrand::Rng,
     /// While set, all random bytes are zero.
     pub(crate) zero_random: bool,
     /// While set, clocks give this made-up time, which moves only when it is read.
-    pub(super) stopped_clock: Option<Duration>,
+    stopped_clock: Option<Duration>,
     /// Whether the guest did something that a snapshot of its memory would not repeat.
-    pub(super) impure: bool,
+    impure: bool,
     /// On the call's clock.
     pub(super) alarm: Option<Duration>,
     /// The size that the guest has asked for its memory not to pass.
     pub(crate) memory_cap: Option<usize>,
     /// How much of the call's memory this process and its children must leave to the others.
-    pub(crate) headroom: usize,
+    pub(super) headroom: usize,
     pub(crate) id: u32,
     pub(super) depth: usize,
     ending: Ending,
@@ -112,8 +118,36 @@ impl Process {
             && lock(&self.tree.scratch).modified.is_zero()
     }
 
+    pub(super) fn read_clock(&mut self, id: Clockid) -> Duration {
+        if let Some(time) = &mut self.stopped_clock {
+            *time += Duration::from_micros(1);
+            return if id == Clockid::Realtime { STOPPED_DATE + *time } else { *time };
+        }
+        self.impure = true;
+        let clock = &self.call.state().clock;
+        match id {
+            Clockid::Realtime => clock.wall(),
+            Clockid::Monotonic => clock.monotonic(),
+            Clockid::ProcessCputimeId | Clockid::ThreadCputimeId => clock.computed(),
+        }
+    }
+
+    pub(super) fn fill_random(&mut self, bytes: &mut [u8]) {
+        self.impure |= self.stopped_clock.is_none();
+        self.random.fill(bytes);
+    }
+
     pub(crate) fn next_seed(&mut self) -> u64 {
         self.random.u64(..)
+    }
+
+    /// Keeps this process and its children from using up any limit that the call's other processes need.
+    pub(crate) fn leave_headroom(&mut self) {
+        self.headroom = self.headroom.max((self.call.limits.memory / 4).min(self.call.memory_left() / 2));
+    }
+
+    pub(super) fn allowance(&self) -> Allowance<'_> {
+        Allowance { call: &self.call, headroom: self.headroom }
     }
 
     pub(crate) fn descriptor(&self, number: u32) -> Result<&Descriptor, Errno> {
@@ -187,10 +221,10 @@ impl Process {
         child.headroom = self.headroom;
         child.random.seed(self.next_seed());
         // Endings are kept until they are collected, so those count too.
-        let too_many = child.depth > self.call.limits.depth || self.children.len() >= self.call.limits.files;
-        if too_many || !child.counted.grow(1).await {
+        if child.depth > self.call.limits.depth || self.children.len() >= self.call.limits.files {
             return Err(Errno::Again);
         }
+        child.counted = self.allowance().take(Resource::Children, 1).await.ok_or(Errno::Again)?;
         Ok(child)
     }
 
@@ -206,6 +240,15 @@ impl Process {
         Ticket(id, ending): Ticket,
         work: impl Future<Output = Stop> + Send + 'static,
     ) -> u32 {
+        let call = self.call.clone();
+        let work = async move {
+            match work.await {
+                Stop::Finished(answer) => Stop::Finished(answer[..answer.len().min(LAST_WORDS)].to_vec()),
+                // Its parent would take this for a crash, and score it.
+                fault @ Stop::Internal(_) => call.state().fault.insert(fault).clone(),
+                stop => stop,
+            }
+        };
         self.children.insert(id, ending.clone());
         self.call.spawn(Child { work: Box::pin(work), ending, parent: self.ending.clone() });
         super::scheduler::pass().await;
@@ -224,5 +267,36 @@ impl Process {
         self.call.wake_blocked();
         super::scheduler::pass().await;
         Ok(stop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::limits::Limits;
+    use crate::sandbox::Engine;
+
+    /// How a call ends that collects one child, which ended with `stop`.
+    async fn collected(stop: Stop) -> Result<Stop, Stop> {
+        let call = Call::admit(&Engine::shared()?, Limits::default()).await;
+        call.run(async {
+            let mut parent = Process::new(&call, Vec::new());
+            let ticket = parent.child(Lineage::Shared).await.unwrap().ticket();
+            let id = parent.spawn(ticket, async { stop }).await;
+            parent.wait(None, || parent.has_ended(id).unwrap().then_some(())).await.unwrap();
+            Ok(parent.collect(id).await.unwrap())
+        })
+        .await
+    }
+
+    #[tokio::test]
+    async fn an_ended_child_holds_no_memory_of_the_hosts() {
+        assert_eq!(collected(Stop::Finished(vec![7; 1 << 20])).await, Ok(Stop::Finished(vec![7; LAST_WORDS])));
+    }
+
+    #[tokio::test]
+    async fn a_host_fault_in_a_child_ends_the_call() {
+        assert_eq!(collected(Stop::Exit(3)).await, Ok(Stop::Exit(3)));
+        assert_eq!(collected(Stop::internal("no memory")).await, Err(Stop::internal("no memory")));
     }
 }

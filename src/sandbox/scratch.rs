@@ -1,13 +1,25 @@
-//! `/tmp`. It is held in the host's memory, so a guest writes to no real file system, leaves nothing behind
+//! Scratch space. It is held in the host's memory, so a guest writes to no real file system, leaves nothing behind
 //! however the program ends, and lists its files in the same order everywhere.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::allowance::Allowance;
 use super::call::{Claim, Resource};
 use super::files::{LONGEST_PATH, below};
 use super::{Call, Errno, lock};
+
+pub(super) const ROOTS: [&str; 2] = ["tmp", "var/tmp"];
+
+pub(super) fn is_root(path: &str) -> bool {
+    ROOTS.contains(&path)
+}
+
+/// Whether `path` lies below one of the [`ROOTS`].
+pub(super) fn holds(path: &str) -> bool {
+    ROOTS.iter().any(|root| path.strip_prefix(root).is_some_and(|rest| rest.starts_with('/')))
+}
 
 /// Keys are whole paths, without the leading slash.
 #[derive(Default)]
@@ -25,7 +37,7 @@ pub(super) struct Entry {
 
 impl Scratch {
     fn is_folder(&self, path: &str) -> bool {
-        path == "tmp" || self.entries.get(path).is_some_and(|entry| entry.file.is_none())
+        is_root(path) || self.entries.get(path).is_some_and(|entry| entry.file.is_none())
     }
 
     fn check_parent(&self, path: &str) -> Result<(), Errno> {
@@ -93,7 +105,6 @@ impl Scratch {
 /// A file's bytes count as disk until its name and its last descriptor are gone.
 pub(super) struct File {
     pub(super) inode: u32,
-    call: Arc<Call>,
     pub(super) content: Mutex<Content>,
 }
 
@@ -107,23 +118,23 @@ impl File {
     pub(super) fn new(call: &Arc<Call>) -> Self {
         let modified = call.state().clock.wall();
         let content = Content { bytes: Vec::new(), modified, disk: call.claim(Resource::Disk) };
-        Self { inode: call.next_id(), call: call.clone(), content: Mutex::new(content) }
+        Self { inode: call.next_id(), content: Mutex::new(content) }
     }
 
     pub(super) fn len(&self) -> usize {
         lock(&self.content).bytes.len()
     }
 
-    pub(super) async fn write_at(&self, offset: usize, bytes: &[u8]) -> Result<(), Errno> {
+    pub(super) async fn write_at(&self, allowance: Allowance<'_>, offset: usize, bytes: &[u8]) -> Result<(), Errno> {
         if bytes.is_empty() {
             return Ok(());
         }
         let end = offset.saturating_add(bytes.len());
-        self.change(end, |content| content[offset..end].copy_from_slice(bytes)).await
+        self.change(allowance, end, |content| content[offset..end].copy_from_slice(bytes)).await
     }
 
-    pub(super) async fn set_len(&self, len: usize) -> Result<(), Errno> {
-        self.change(len, |content| {
+    pub(super) async fn set_len(&self, allowance: Allowance<'_>, len: usize) -> Result<(), Errno> {
+        self.change(allowance, len, |content| {
             content.truncate(len);
             content.shrink_to_fit();
         })
@@ -131,17 +142,15 @@ impl File {
     }
 
     /// Makes the file at least `len` long, lets `edit` write or shorten it, and settles the quota.
-    async fn change(&self, len: usize, edit: impl FnOnce(&mut Vec<u8>)) -> Result<(), Errno> {
-        let mut extra = self.call.claim(Resource::Disk);
+    async fn change(&self, allowance: Allowance<'_>, len: usize, edit: impl FnOnce(&mut Vec<u8>)) -> Result<(), Errno> {
+        let mut extra = allowance.call.claim(Resource::Disk);
         let mut claimed = 0;
         // Another process may shorten the file while this one waits for room.
         while let missing @ 1.. = len.saturating_sub(self.len() + claimed) {
-            if !extra.grow(missing).await {
-                return Err(Errno::Nospc);
-            }
+            extra.absorb(allowance.take(Resource::Disk, missing).await.ok_or(Errno::Nospc)?);
             claimed += missing;
         }
-        let now = self.call.state().clock.wall();
+        let now = allowance.call.state().clock.wall();
         let content = &mut *lock(&self.content);
         let before = content.bytes.len();
         content.bytes.try_reserve(len.saturating_sub(before)).map_err(|_| Errno::Nospc)?;

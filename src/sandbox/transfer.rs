@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
+use super::allowance::Allowance;
 use super::files::{FileTree, Node, resolve};
-use super::scratch::File;
 use super::{Call, Errno, Process, lock};
 
 /// Paths are relative to `/tmp`, and all that is written counts toward the call's limits.
@@ -20,21 +20,19 @@ impl Files {
 
     /// Makes a new file, and the folders that lead to it.
     pub(crate) async fn write(&self, path: &str, bytes: &[u8]) -> Result<(), Errno> {
-        let path = locate(path)?;
+        let (path, allowance) = (locate(path)?, Allowance { call: &self.call, headroom: 0 });
         for (end, _) in path.match_indices('/') {
             if self.tree.find(&path[..end]).is_none() {
-                self.tree.create(&path[..end], None).await?;
+                self.tree.create_folder(allowance, &path[..end]).await?;
             }
         }
-        let file = Arc::new(File::new(&self.call));
-        self.tree.create(&path, Some(file.clone())).await?;
-        file.write_at(0, bytes).await
+        self.tree.create_file(allowance, &path).await?.write_at(allowance, 0, bytes).await
     }
 
-    /// A file's bytes, if `path` names one.
-    pub(crate) fn read(&self, path: &str) -> Option<Vec<u8>> {
+    /// Shows `look` a file's bytes, if `path` names one.
+    pub(crate) fn read<T>(&self, path: &str, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
         match self.tree.find(&locate(path).ok()?)? {
-            Node::Scratch(file) => Some(lock(&file.content).bytes.clone()),
+            Node::Scratch(file) => Some(look(&lock(&file.content).bytes)),
             _ => None,
         }
     }

@@ -1,52 +1,30 @@
 //! WASI preview 1 for a [`Process`]. `wasmtime-wasi` decodes each call; no call reaches the host's own
 //! files, clocks, environment or sockets, and each does a bounded amount of work.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use wasmtime_wasi::p1::types::{
-    Advice, CiovecArray, Clockid, Errno, Error, Event, Fd, Fdflags, Fdstat, Filestat, Filetype, Fstflags, IovecArray,
+    Advice, CiovecArray, Clockid, Errno, Error, Event, Fd, Fdflags, Fdstat, Filestat, Fstflags, IovecArray,
     Lookupflags, Oflags, Prestat, PrestatDir, Riflags, Rights, Roflags, Sdflags, Signal, Subscription, Whence,
 };
 use wasmtime_wasi::p1::wasi_snapshot_preview1::WasiSnapshotPreview1;
 use wiggle::{GuestMemory, GuestPtr};
 
 use super::call::Resource;
+use super::clock::nanoseconds;
 use super::descriptor::{Open, Target};
-use super::files::{LONGEST_PATH, Node, inode, resolve};
+use super::files::{LONGEST_PATH, Node, resolve};
 use super::process::ROOT;
-use super::{Descriptor, Process, Stop, lock, scratch};
+use super::stat::filetype;
+use super::{Descriptor, Process, Stop, lock};
 
 type Answer<T = ()> = Result<T, Error>;
 type Memory<'a> = GuestMemory<'a>;
 
 const MOST_BUFFERS: u32 = 1024;
-/// Above any reading of a stopped clock, so that time never runs backwards from a snapshot.
-const MONOTONIC_START: Duration = Duration::from_secs(1000);
-/// What the wall clock reads while it is stopped: the start of 2026.
-const STOPPED_DATE: Duration = Duration::from_hours(490_896);
 
 impl Process {
-    pub(super) fn read_clock(&mut self, id: Clockid) -> Duration {
-        if let Some(time) = &mut self.stopped_clock {
-            *time += Duration::from_micros(1);
-            return if id == Clockid::Realtime { STOPPED_DATE + *time } else { *time };
-        }
-        self.impure = true;
-        let clock = &self.call.state().clock;
-        match id {
-            Clockid::Realtime => clock.wall(),
-            Clockid::Monotonic => MONOTONIC_START + clock.elapsed(),
-            Clockid::ProcessCputimeId | Clockid::ThreadCputimeId => clock.computed(),
-        }
-    }
-
-    fn fill_random(&mut self, bytes: &mut [u8]) {
-        self.impure |= self.stopped_clock.is_none();
-        self.random.fill(bytes);
-    }
-
     fn open(&self, fd: Fd) -> Result<&Open, Errno> {
         Ok(&self.descriptor(fd.into())?.0)
     }
@@ -69,30 +47,6 @@ impl Process {
 
     fn find(&self, memory: &Memory, folder: Fd, path: GuestPtr<str>) -> Answer<Target> {
         Ok(Target::Node(self.tree.get(&self.path(memory, folder, path)?)?))
-    }
-
-    fn stat(&self, target: &Target) -> Filestat {
-        let (ino, size, modified) = match target {
-            Target::Node(Node::Folder(path)) if path.starts_with("tmp") => {
-                (inode(path), 0, lock(&self.tree.scratch).modified)
-            }
-            Target::Node(Node::Folder(path)) => (inode(path), 0, STOPPED_DATE),
-            Target::Node(Node::Scratch(file)) => (file.inode.into(), file.len(), lock(&file.content).modified),
-            Target::Node(Node::Fixed(file)) => (file.inode, file.bytes.len(), fixed_date(file.inode)),
-            Target::Node(Node::Host(file)) => (inode(&file.path), file.len, fixed_date(inode(&file.path))),
-            _ => (0, 0, STOPPED_DATE),
-        };
-        let time = nanoseconds(modified);
-        Filestat {
-            dev: 1,
-            ino,
-            filetype: filetype(target),
-            nlink: 1,
-            size: size as u64,
-            atim: time,
-            mtim: time,
-            ctim: time,
-        }
     }
 
     /// Waits, if the descriptor is a blocking one, until it is `ready`.
@@ -142,14 +96,15 @@ impl Process {
             let buffer = memory.read(buffer?)?;
             if buffer.buf_len > 0 {
                 let descriptor = self.when_ready(fd, |it| !it.0.writable || it.can_write()).await?;
-                let written = descriptor.0.write(offset, bytes_mut(memory, buffer.buf, buffer.buf_len)?).await;
+                let bytes = bytes_mut(memory, buffer.buf, buffer.buf_len)?;
+                let written = descriptor.0.write(self.allowance(), offset, bytes).await;
                 return Ok(written.map_err(|stop| Error::trap(stop.into()))??.try_into()?);
             }
         }
         Ok(self.open(fd).map(|_| 0)?)
     }
 
-    fn set_times(&mut self, target: &Target, modified: u64, flags: Fstflags) {
+    fn set_times(&self, target: &Target, modified: u64, flags: Fstflags) {
         let now = self.call.state().clock.wall();
         if let Target::Node(Node::Scratch(file)) = target
             && flags.intersects(Fstflags::MTIM | Fstflags::MTIM_NOW)
@@ -157,24 +112,6 @@ impl Process {
             lock(&file.content).modified =
                 if flags.contains(Fstflags::MTIM) { Duration::from_nanos(modified) } else { now };
         }
-    }
-}
-
-/// A date for a read-only file. Files of one size and date pass for equal, so each has its own.
-fn fixed_date(inode: u64) -> Duration {
-    STOPPED_DATE.saturating_sub(Duration::from_millis(inode % (1 << 34)))
-}
-
-fn nanoseconds(time: Duration) -> u64 {
-    u64::try_from(time.as_nanos()).unwrap_or(u64::MAX)
-}
-
-fn filetype(target: &Target) -> Filetype {
-    match target {
-        Target::Node(Node::Folder(_)) => Filetype::Directory,
-        Target::Node(Node::Scratch(_) | Node::Fixed(_) | Node::Host(_)) => Filetype::RegularFile,
-        Target::Node(_) => Filetype::CharacterDevice,
-        Target::Pipe(_) | Target::Sink(_) => Filetype::Unknown,
     }
 }
 
@@ -202,7 +139,7 @@ fn write_list(
     Ok(())
 }
 
-/// Calls that only check their descriptor, or are always refused. One line each keeps the table readable.
+/// Calls that have nothing to do here, or are always refused. One line each keeps the table readable.
 macro_rules! trivial {
     ($($($async:ident)? -> $name:ident($($argument:ty),*) $(-> $value:ty)? = $answer:expr;)*) => {$(
         $($async)? fn $name(&mut self, _: &mut Memory<'_>, $(_: $argument),*) -> Answer<$($value)?> {
@@ -315,13 +252,13 @@ impl WasiSnapshotPreview1 for Process {
     }
 
     async fn fd_filestat_get(&mut self, _: &mut Memory<'_>, fd: Fd) -> Answer<Filestat> {
-        Ok(self.stat(&self.open(fd)?.target))
+        Ok(self.tree.stat(&self.open(fd)?.target))
     }
 
     async fn fd_filestat_set_size(&mut self, _: &mut Memory<'_>, fd: Fd, len: u64) -> Answer {
         match self.open(fd)? {
             Open { target: Target::Node(Node::Scratch(file)), writable: true, .. } => {
-                Ok(file.set_len(len.try_into()?).await?)
+                Ok(file.set_len(self.allowance(), len.try_into()?).await?)
             }
             _ => Err(Errno::Inval.into()),
         }
@@ -335,8 +272,7 @@ impl WasiSnapshotPreview1 for Process {
         modified: u64,
         flags: Fstflags,
     ) -> Answer {
-        let descriptor = self.descriptor(fd.into())?.clone();
-        self.set_times(&descriptor.0.target, modified, flags);
+        self.set_times(&self.open(fd)?.target, modified, flags);
         Ok(())
     }
 
@@ -387,29 +323,14 @@ impl WasiSnapshotPreview1 for Process {
         let folder = self.folder(fd)?;
         let listing = &self.open(fd)?.listing;
         if cookie == 0 || lock(listing).is_none() {
-            let (names, mut held) = (self.tree.names(folder), self.call.claim(Resource::Memory));
-            if !held.grow(names.iter().map(|name| name.len() + size_of::<String>()).sum()).await {
-                return Err(Errno::Nomem.into());
-            }
+            let names = self.tree.names(folder);
+            let size = names.iter().map(|name| name.len() + size_of::<String>()).sum();
+            let held = self.allowance().take(Resource::Memory, size).await.ok_or(Errno::Nomem)?;
             *lock(listing) = Some((names, held));
         }
         let listing = lock(listing);
         let names = listing.as_ref().map_or(&[][..], |(names, _)| names);
-        let mut entries = Vec::new();
-        for (next, name) in (1u64..).zip(names.iter()).skip(cookie.try_into()?) {
-            if entries.len() >= len as usize {
-                break;
-            }
-            if let Some(node) = self.tree.find(&resolve(folder, name)?) {
-                let found = self.stat(&Target::Node(node));
-                entries.extend(next.to_le_bytes());
-                entries.extend(found.ino.max(1).to_le_bytes());
-                entries.extend(u32::try_from(name.len())?.to_le_bytes());
-                entries.extend([u8::from(found.filetype), 0, 0, 0]);
-                entries.extend(name.bytes());
-            }
-        }
-        entries.truncate(len as usize);
+        let entries = self.tree.entries(folder, names, cookie.try_into()?, len as usize)?;
         let len = entries.len().try_into()?;
         memory.copy_from_slice(&entries, start.as_array(len))?;
         Ok(len)
@@ -430,9 +351,7 @@ impl WasiSnapshotPreview1 for Process {
         let writes = rights.contains(Rights::FD_WRITE);
         let node = match self.tree.find(&path) {
             None if how.contains(Oflags::CREAT) => {
-                let file = Arc::new(scratch::File::new(&self.call));
-                self.tree.create(&path, Some(file.clone())).await?;
-                Ok(Node::Scratch(file))
+                self.tree.create_file(self.allowance(), &path).await.map(Node::Scratch)
             }
             None => self.tree.get(&path),
             Some(_) if how.contains(Oflags::CREAT | Oflags::EXCL) => Err(Errno::Exist),
@@ -442,7 +361,7 @@ impl WasiSnapshotPreview1 for Process {
             Some(Node::Alias(number)) => return Ok(self.add_descriptor(self.descriptor(number)?.clone())?.into()),
             Some(Node::Fixed(_) | Node::Host(_)) if writes || how.contains(Oflags::TRUNC) => Err(Errno::Rofs),
             Some(Node::Scratch(file)) if how.contains(Oflags::TRUNC) => {
-                file.set_len(0).await.map(|()| Node::Scratch(file))
+                file.set_len(self.allowance(), 0).await.map(|()| Node::Scratch(file))
             }
             Some(node) => Ok(node),
         }?;
@@ -460,7 +379,7 @@ impl WasiSnapshotPreview1 for Process {
         _: Lookupflags,
         path: GuestPtr<str>,
     ) -> Answer<Filestat> {
-        Ok(self.stat(&self.find(memory, folder, path)?))
+        Ok(self.tree.stat(&self.find(memory, folder, path)?))
     }
 
     async fn path_filestat_set_times(
@@ -479,7 +398,7 @@ impl WasiSnapshotPreview1 for Process {
 
     async fn path_create_directory(&mut self, memory: &mut Memory<'_>, folder: Fd, path: GuestPtr<str>) -> Answer {
         let path = self.path(memory, folder, path)?;
-        Ok(self.tree.create(&path, None).await?)
+        Ok(self.tree.create_folder(self.allowance(), &path).await?)
     }
 
     async fn path_remove_directory(&mut self, memory: &mut Memory<'_>, folder: Fd, path: GuestPtr<str>) -> Answer {

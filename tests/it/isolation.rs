@@ -1,16 +1,29 @@
 //! A guest reaches nothing of the host or of another row, and snapshots never change a result.
 
+use std::fs;
+use std::net::TcpListener;
+
+use gradebox::limits::Limits;
+use gradebox::outcome::ErrorKind;
+use gradebox::python::{Runtime, RuntimeOptions, Script, Source};
 use serde_json::{Value, json};
 
+use crate::runtime::Home;
 use crate::snippets::check;
 use crate::support::{Project, grade};
 
 #[test]
 fn the_host_is_out_of_reach() {
+    let host = Project::with(&[("secret", "1")]);
+    let (secret, planted) = (host.path("secret").display().to_string(), host.path("planted"));
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
     let fails = |code: &str| format!("try:\n {code}\nexcept OSError: pass\nelse: score = 0");
     let attempts = [
-        "open('/etc/passwd')",
-        "open('/tmp/../../../proc/self/environ')",
+        &format!("open('{secret}')"),
+        &format!("open('/tmp/../..{secret}')"),
+        &format!("open('/opt/packages/{}{secret}')", "../".repeat(20)),
+        &format!("open('{}', 'w')", planted.display()),
         "open('rows.jsonl')",
         "open('/grader/rows.jsonl')",
         "open('/usr/local/lib/../code.cwasm')",
@@ -19,12 +32,14 @@ fn the_host_is_out_of_reach() {
         "os.remove('/grader/grader.py')",
         "os.rename('/opt/gradebox', '/tmp/moved')",
         "os.symlink('/', 'root')",
-        "import socket; socket.socket().bind(('127.0.0.1', 0))",
+        &format!("import socket; socket.socket().connect(('127.0.0.1', {port}))"),
     ]
     .map(fails);
     let mut snippets: Vec<_> = attempts.iter().map(|code| (code.as_str(), json!(1))).collect();
     snippets.push(("assert 'SECRET' not in os.environ", json!(1)));
     check("", &snippets);
+    server.set_nonblocking(true).unwrap();
+    assert!(server.accept().is_err() && !planted.exists());
 }
 
 #[test]
@@ -43,6 +58,10 @@ for act, error in [(lambda: os.rmdir(folder), OSError), (lambda: open(folder), I
                    (lambda: open(folder / 'c/b/007', 'x'), FileExistsError),
                    (lambda: open(folder / 'none/x', 'w'), FileNotFoundError),
                    (lambda: open(folder / 'c/b/007/x'), NotADirectoryError),
+                   (lambda: open(folder / 'c/b/007/x/y'), NotADirectoryError),
+                   (lambda: os.remove(folder / 'c/b/007/x'), NotADirectoryError),
+                   (lambda: open('/none/x', 'w'), FileNotFoundError),
+                   (lambda: os.rename('/none', 'x'), FileNotFoundError),
                    (lambda: os.rename(folder, folder / 'c/in'), OSError)]:
     try: act()
     except error: continue
@@ -56,6 +75,58 @@ assert not any(map(os.path.exists, ['', 'f/', 'f/../f', 'none/../f']))
 assert not os.path.samefile('/grader/grader.py', '/opt/gradebox/rpds.py')
 ";
     check("", &[(script, json!(1))]);
+}
+
+#[test]
+fn the_usual_devices_and_var_tmp_are_there() {
+    let devices = "
+assert open('/dev/zero', 'rb').read(70_000) == bytes(70_000) and open('/dev/null').read() == ''
+assert len(set(open('/dev/urandom', 'rb').read(9000))) == 256
+assert os.listdir('/dev') == ['null', 'random', 'stderr', 'stdin', 'stdout', 'urandom', 'zero']
+assert {'dev', 'tmp', 'var'} < set(os.listdir('/')) and os.listdir('/var') == ['tmp']
+";
+    let used = "open('/var/tmp/a', 'w').write('1'); os.rename('/var/tmp/a', 'b'); score = int(open('b').read())";
+    let full = "open('a', 'wb', 0).write(bytes(600)); open('/var/tmp/a', 'wb', 0).write(bytes(600))";
+    let empty = "assert os.listdir('/var/tmp') == []";
+    check("disk = 1000", &[(devices, json!(1)), (used, json!(1)), (full, json!("disk_limit")), (empty, json!(1))]);
+}
+
+/// Gives the words that start with `hidden` and that it can find in its objects, frames and files.
+const SEEKER: &str = "
+import gc, os, re, sys
+def f(given):
+    gc.unfreeze()
+    things = [part for whole in gc.get_objects() for part in gc.get_referents(whole)]
+    frame = sys._getframe()
+    while frame:
+        things += [*frame.f_locals.values(), *frame.f_code.co_consts]
+        frame = frame.f_back
+    for top in ['/tmp', '/grader', '/candidate']:
+        things += [open(f'{folder}/{name}', 'rb').read() for folder, _, names in os.walk(top) for name in names]
+    text = ' '.join([repr(thing) for thing in things if type(thing) in (str, bytes)])
+    return sorted(set(re.findall('hid' + 'den[0-9]', text)))
+";
+
+#[test]
+fn a_candidate_finds_what_it_was_given_and_nothing_of_what_is_expected() {
+    let script = "assert f('hidden1') == ['hidden1'], 'hidden2'";
+    let row = json!({"completion": SEEKER, "entry": "f", "tests": script, "in": [["hidden1"], ["hidden1"]],
+        "out": [["hidden1"], ["hidden3"]]});
+    let pairs =
+        json!({"type": "code_exec", "entry_point_field": "entry", "test_inputs_field": "in", "expected_field": "out"});
+    let python = "
+import gradebox
+def grade(sample, item):
+    open('note', 'w').write('hidden4')
+    return gradebox.load(sample['output_text']).f('hidden1') == ['hidden1']
+";
+    for (name, grader, score) in [
+        ("g.json", json!({"type": "code_exec", "tests_field": "tests"}).to_string(), 1.0),
+        ("g.json", pairs.to_string(), 0.5),
+        ("g.py", python.to_owned(), 1.0),
+    ] {
+        grade(name, &grader, &row.to_string()).assert_outcomes(&json!([score]));
+    }
 }
 
 fn numbered_rows(numbers: impl Iterator<Item = usize>) -> String {
@@ -131,6 +202,46 @@ fn a_body_that_leaves_files_or_reads_the_clock_runs_for_every_row() {
     ] {
         assert_eq!(scores(grader, &numbered_rows(0..ROWS), ""), vec![json!(1.0); ROWS], "{grader}");
     }
+}
+
+#[test]
+fn a_body_that_fails_to_make_a_file_scores_the_same_before_and_after_the_snapshot() {
+    let grader = "
+import os
+try: open('/grader/cache', 'w')
+except OSError: pass
+def grade(sample, item):
+    open('a', 'w').close()
+    return os.stat('a').st_ino
+";
+    assert_eq!(scores(grader, &numbered_rows(0..ROWS), "--jobs 1"), vec![json!(2.0); ROWS]);
+}
+
+#[tokio::test]
+async fn a_read_that_the_host_failed_is_an_error_and_stays_out_of_snapshots() {
+    let home = Home::sharing_the_cache();
+    let (data, away) = (home.0.path("home/nltk_data"), home.0.path("away"));
+    home.0.write("home/nltk_data/score", "1");
+    // The large, untouched buffer keeps a snapshot from being due as soon as the grader has loaded.
+    let text = "
+import os
+os.read(0, 300 << 20)
+try: SCORE = int(open('/usr/local/share/nltk_data/score').read())
+except OSError: SCORE = 0
+def grade(sample, item): return SCORE
+";
+    let runtime = Runtime::new(RuntimeOptions { home: Some(home.0.path("home")), ..RuntimeOptions::default() });
+    let source = Source { name: "grader.py".into(), text: text.into(), files: Vec::new() };
+    let script = Script::load(&runtime, source, &Limits::default()).await.unwrap();
+    let nothing = gradebox::json::Value::Null;
+    let grade = async || script.grade(&nothing, &nothing, 0).await.result.map(|it| it.score).map_err(|it| it.kind);
+
+    fs::rename(&data, &away).unwrap();
+    for _ in 0..ROWS {
+        assert_eq!(grade().await, Err(ErrorKind::Internal));
+    }
+    fs::rename(&away, &data).unwrap();
+    assert_eq!(grade().await, Ok(1.0));
 }
 
 #[test]

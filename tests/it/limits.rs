@@ -140,6 +140,81 @@ score = any(child.exitcode for child in children)
 }
 
 #[test]
+fn a_child_cannot_use_up_its_graders_native_stack() {
+    let script = "
+import json, multiprocessing
+dived = multiprocessing.Event()
+def dive():
+    try: json.loads('[' * 3_000_000)
+    except RecursionError: return 0.5
+multiprocessing.Process(target=lambda: (dive(), dived.set(), time.sleep(99))).start()
+dived.wait()
+score = dive()
+";
+    check("", &[(script, json!(0.5))]);
+}
+
+#[test]
+fn children_are_bounded_in_number_and_depth() {
+    let crowd = "
+import multiprocessing
+for score in range(99):
+    try: multiprocessing.Process(target=time.sleep, args=(99,)).start()
+    except OSError: break
+";
+    let chain = "
+import multiprocessing
+def below():
+    child = multiprocessing.Process(target=lambda: sys.exit(below() + 1))
+    try: child.start()
+    except OSError: return 0
+    child.join()
+    return child.exitcode
+score = below()
+";
+    check("depth = 3", &[(crowd, json!(32)), (chain, json!(3))]);
+}
+
+#[test]
+fn a_pipe_counts_for_all_the_memory_that_it_holds() {
+    let script = "
+from _gradebox import host
+for _ in range(12):
+    reader, writer = host.pipe()
+    os.write(writer, bytes(12 << 20))
+    os.read(reader, 8 << 20)
+";
+    let drained = format!("{script}    os.read(reader, 8 << 20)");
+    check("memory = '160 MiB'", &[(script, json!("memory_limit")), (&drained, json!(1))]);
+}
+
+#[test]
+fn a_candidate_leaves_its_grader_a_part_of_every_limit() {
+    let after = |hog: &str, need: &str| {
+        let hog = format!(
+            "import multiprocessing, os, time\nkept, block = [], bytes(5_000_001)\ntry:\n while True: {hog}\nexcept OSError: pass"
+        );
+        format!("import gradebox\nwith gradebox.load({hog:?}):\n {need}")
+    };
+    let snippets = [
+        after("kept.append(os.pipe()); os.write(kept[-1][1], block)", "bytearray(24 << 20)"),
+        after("open('a', 'ab', 0).write(bytes(1 << 10))", "open('a', 'wb', 0).write(bytes(1 << 17))"),
+        after("kept.append(os.mkdir(str(len(kept))))", "os.makedirs('a/b/c')"),
+    ];
+    check("memory = '256 MiB'\ndisk = '1 MiB'\nfiles = 100", &snippets.each_ref().map(|code| (&**code, json!(1))));
+    let crowded = after("multiprocessing.Process(target=time.sleep, args=(99,)).start()", "gradebox.run('')");
+    check("", &[(&crowded, json!(1))]);
+}
+
+#[test]
+fn host_work_is_held_to_the_memory_limit() {
+    let table = |side| {
+        format!("from rapidfuzz import process\nscore = len(process.cdist([''] * {side}, [''] * {side})) / {side}")
+    };
+    check("memory = '256 MiB'", &[(&table(1500), json!(1)), (&table(9000), json!("memory_limit"))]);
+}
+
+#[test]
 fn every_way_of_leaving_is_an_exception() {
     let ways = ["sys.exit(0)", "os._exit(0)", "os._exit(255)", "os.abort()", "import _host; _host.call(b'?')"];
     check("", &ways.map(|code| (code, json!("exception"))));
@@ -157,5 +232,24 @@ fn a_limit_broken_while_loading_is_named() {
         let project = Project::with(&[("grader.py", &grader), ("rows.jsonl", "{}"), ("limits.toml", limit)]);
         let name = limit.split(' ').next().unwrap();
         project.run("run grader.py rows.jsonl --limits limits.toml").assert_refused(&format!("{name} limit"));
+    }
+}
+
+#[test]
+fn a_grader_over_the_source_limit_is_refused() {
+    let grader = format!("{}\ndef grade(sample, item): return 1", "#".repeat(1000));
+    let project = Project::with(&[("grader.py", &grader), ("rows.jsonl", "{}"), ("limits.toml", "source = 1000")]);
+    let run = project.run("run grader.py rows.jsonl --limits limits.toml");
+    run.assert_refused("source");
+    run.assert_refused("limit");
+}
+
+#[test]
+fn a_candidates_timeout_is_multiplied_by_native_slowdown() {
+    let grader = json!({"type": "code_exec", "tests_field": "tests", "timeout": 0.05}).to_string();
+    let row = json!({"completion": "import time\ndef f(): time.sleep(0.2)", "tests": "assert f() is None"}).to_string();
+    for (limits, score) in [("native_slowdown = 2", 0), ("native_slowdown = 100", 1)] {
+        let project = Project::with(&[("grader.json", &grader), ("rows.jsonl", &row), ("limits.toml", limits)]);
+        project.run("run grader.json rows.jsonl --out - --limits limits.toml").assert_outcomes(&json!([score]));
     }
 }

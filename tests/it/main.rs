@@ -8,8 +8,11 @@ mod differential;
 mod gates;
 mod isolation;
 mod judge;
+#[cfg(target_os = "linux")]
+mod kernels;
 mod limits;
 mod packages;
+mod promises;
 mod python;
 mod resume;
 mod rows;

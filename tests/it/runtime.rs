@@ -20,7 +20,7 @@ static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 /// A project with its own `home`, and a folder of `wheels`.
-struct Home(Project);
+pub struct Home(pub Project);
 
 impl Home {
     fn empty() -> Self {
@@ -31,7 +31,7 @@ impl Home {
         Self(project)
     }
 
-    fn sharing_the_cache() -> Self {
+    pub fn sharing_the_cache() -> Self {
         let home = Self::empty();
         symlink(&*CACHE, home.0.path("home/cache")).unwrap();
         home
@@ -137,6 +137,22 @@ fn what_was_not_fetched_is_unsupported_when_reached_for_in_a_roundabout_way() {
         run.assert_outcomes(&json!(["unsupported"]));
         assert!(run.stdout.contains("gradebox runtime install"), "{run:#?}");
     }
+}
+
+#[test]
+fn a_candidate_that_names_a_library_which_cannot_be_fetched_causes_no_error() {
+    let home = Home::newly_installed();
+    home.assert_true("import gradebox", "gradebox.run('print(1) # import rouge' + '_score').stdout == '1\\n'");
+}
+
+#[test]
+fn an_interpreter_that_is_no_longer_used_is_removed() {
+    let home = Home::newly_installed();
+    let [old, recent] = ["old", "recent"].map(|name| home.0.path(&format!("home/cache/interpreter-{name}")));
+    fs::create_dir(&old).and(fs::create_dir(&recent)).unwrap();
+    File::open(&old).unwrap().set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+    home.assert_true("pass", "True");
+    assert!(!old.exists() && recent.exists());
 }
 
 #[test]

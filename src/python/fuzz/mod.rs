@@ -18,30 +18,40 @@ use crate::sandbox::{Call, Stop};
 /// About a millisecond.
 const HEAVY_STEPS: usize = 1_000_000;
 
-/// The tables for a request this large may take more memory than a call can count on.
-const LARGE_REQUEST: usize = 1 << 20;
+/// What a call can count on without waiting for the machine.
+const LIGHT_MEMORY: usize = 16 << 20;
 
-/// Answers within what is left of `allowance`, on another thread if that could take long.
-pub(super) async fn answer(allowance: &Call, request: &[u8]) -> Result<Vec<u8>, Stop> {
-    let mut budget = Budget::new(allowance.time_left(), allowance.memory_left());
-    let reply = if is_heavy(request) {
-        if request.len() > LARGE_REQUEST {
-            allowance.take_room().await;
-        }
-        let interest = budget.while_wanted();
-        let work = || {
-            let request = request.to_vec();
-            move || call(&request, &budget)
-        };
-        allowance.offload(work, || interest.spent()).await?
-    } else {
-        call(request, &budget)
-    };
+/// Answers within what is left of `caller`'s limits.
+pub(super) async fn answer(caller: &Call, request: &[u8]) -> Result<Vec<u8>, Stop> {
+    // A short request can need a large table, so its size says little. Most are refused before any work is done.
+    let mut reply = within(caller, LIGHT_MEMORY, request).await?;
+    if reply == Err(Refusal::OutOfMemory) {
+        caller.take_room().await;
+        reply = within(caller, usize::MAX, request).await?;
+    }
     reply.map_err(|refusal| match refusal {
         Refusal::OutOfTime => Stop::Time,
         Refusal::OutOfMemory => Stop::Memory,
         Refusal::Malformed => super::door::malformed(),
     })
+}
+
+/// Tries with at most `memory`, on another thread if that could take long.
+async fn within(caller: &Call, memory: usize, request: &[u8]) -> Result<Result<Vec<u8>, Refusal>, Stop> {
+    // The other thread needs a copy of the request.
+    let Some(memory) = memory.min(caller.memory_left()).checked_sub(request.len()) else {
+        return Ok(Err(Refusal::OutOfMemory));
+    };
+    let mut budget = Budget::new(caller.time_left(), memory);
+    if !is_heavy(request) {
+        return Ok(call(request, &budget));
+    }
+    let interest = budget.while_wanted();
+    let work = || {
+        let request = request.to_vec();
+        move || call(&request, &budget)
+    };
+    caller.offload(work, || interest.spent()).await
 }
 
 /// Answers with little-endian doubles, or for [`Task::Simplify`] with UTF-8.

@@ -1,9 +1,10 @@
 //! An [`Installation`] is the interpreter loaded from its [`Home`], with the files that guests can read and the
 //! [`Layer`]s that they start from.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
@@ -26,12 +27,17 @@ use crate::sandbox::{Call, Code, Engine, Process, ReadOnly, Snapshot, Stop, lock
 
 static GUEST: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/python/guest");
 
+const INTERPRETER: &str = "interpreter";
 /// NLTK looks here after the place of our own data.
 const OWN_NLTK_DATA_PLACE: &str = "/usr/local/share/nltk_data";
 const LAYERS_ON_DISK: u64 = 3 << 30;
 /// Each holds a file descriptor.
 const LAYERS_LOADED: usize = 32;
 const SETUP_TIME: Duration = Duration::from_mins(10);
+/// After this long unused, the interpreter of another release or processor is removed.
+const INTERPRETERS_KEPT: Duration = Duration::from_hours(24 * 30);
+/// Guests wait for a layer free of charge, so they must not be able to repeat a failing download at will.
+const RETRY_AFTER: Duration = Duration::from_mins(5);
 
 pub(crate) struct Installation {
     pub(crate) engine: Arc<Engine>,
@@ -42,11 +48,19 @@ pub(crate) struct Installation {
     home: Home,
     added: Option<Added>,
     interpreter: PathBuf,
+    _in_use: Option<File>,
     /// Stands for all that shapes a layer, apart from its libraries.
     key: String,
-    layers: Mutex<IndexMap<Libraries, Arc<OnceCell<Arc<Layer>>>>>,
+    /// The most recently used is last.
+    layers: Mutex<IndexMap<Libraries, Arc<LayerCell>>>,
     /// Builds wait for no seat, so they take turns instead.
     building: Mutex<()>,
+}
+
+#[derive(Default)]
+struct LayerCell {
+    layer: OnceCell<Arc<Layer>>,
+    failed_at: Mutex<Option<Instant>>,
 }
 
 impl Installation {
@@ -55,9 +69,12 @@ impl Installation {
         let (engine, cache) = (Engine::shared()?, home.cache()?);
         home.fetch_for(&["stdlib"], from)?;
         let compiled_as = format!("{} {}", engine.fingerprint(), rewrite::VERSION);
-        let mut names = vec![folder_name("interpreter", interpreter::PACKAGE, &compiled_as)];
+        let mut names = vec![folder_name(INTERPRETER, interpreter::PACKAGE, &compiled_as)];
         let interpreter =
             cache.ensure(&names[0], |folder| interpreter::install(from, folder, &|step| home.say(step)))?;
+        let in_use = cache.hold(&names[0]);
+        // A cache that is read-only keeps what it has.
+        drop(cache.drop_unused(INTERPRETER, INTERPRETERS_KEPT));
 
         let mut files = ReadOnly::default();
         files.add_folder(interpreter::LIBRARY_PLACE, interpreter.join(interpreter::LIBRARY));
@@ -90,6 +107,7 @@ impl Installation {
             home,
             added,
             interpreter,
+            _in_use: in_use,
             key: key(shaped_by),
             layers,
             building,
@@ -118,18 +136,42 @@ impl Installation {
 
     /// The layer with these libraries, from memory, from disk or newly built.
     pub(crate) async fn layer(self: &Arc<Self>, libraries: Libraries) -> Result<Arc<Layer>, SetupError> {
-        let cell = {
-            let mut layers = lock(&self.layers);
-            if layers.len() >= LAYERS_LOADED && !layers.contains_key(&libraries) {
-                layers.shift_remove_index(0);
+        self.cell(libraries).layer.get_or_try_init(|| self.load_layer_apart(libraries)).await.cloned()
+    }
+
+    /// The layer with the `wanted` libraries if it can be had, or else the `plain` one. A layer only saves time,
+    /// and untrusted code must not be able to cause an error by naming one.
+    pub(crate) async fn layer_or(
+        self: &Arc<Self>,
+        wanted: Libraries,
+        plain: Libraries,
+    ) -> Result<Arc<Layer>, SetupError> {
+        let cell = self.cell(wanted);
+        let load = || async {
+            if lock(&cell.failed_at).is_some_and(|then| then.elapsed() < RETRY_AFTER) {
+                return Err(());
             }
-            layers.entry(libraries).or_default().clone()
+            self.load_layer_apart(wanted).await.map_err(|_| *lock(&cell.failed_at) = Some(Instant::now()))
         };
-        let load = || {
-            let this = self.clone();
-            blocking(move || this.load_layer(libraries))
-        };
-        cell.get_or_try_init(load).await.cloned()
+        match cell.layer.get_or_try_init(load).await {
+            Ok(layer) => Ok(layer.clone()),
+            Err(()) => self.layer(plain).await,
+        }
+    }
+
+    fn cell(&self, libraries: Libraries) -> Arc<LayerCell> {
+        let mut layers = lock(&self.layers);
+        let cell = layers.shift_remove(&libraries).unwrap_or_default();
+        if layers.len() >= LAYERS_LOADED {
+            layers.shift_remove_index(0);
+        }
+        layers.insert(libraries, cell.clone());
+        cell
+    }
+
+    async fn load_layer_apart(self: &Arc<Self>, libraries: Libraries) -> Result<Arc<Layer>, SetupError> {
+        let this = self.clone();
+        blocking(move || this.load_layer(libraries)).await
     }
 
     pub(super) fn load_layer(&self, libraries: Libraries) -> Result<Arc<Layer>, SetupError> {
