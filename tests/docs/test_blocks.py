@@ -60,7 +60,8 @@ def run(block, page, shell):
     runnable = [line for line in lines if not any(re.search(pattern, line) for pattern in NOT_RUN)]
     match block.language:
         case "sh":
-            return shell.run("\n".join(runnable))
+            # `set -e` overlooks a failure on the left of `&&`.
+            return shell.run("\n".join(runnable).replace(" && ", "; "))
         case "console" if runnable == lines:
             printed = shell.run("\n".join(line[2:] for line in lines if line.startswith("$ ")), check=False)
             shown = "\n".join(line for line in lines if not line.startswith("$ "))
