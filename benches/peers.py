@@ -1,20 +1,18 @@
-"""Other ways to keep rows apart. Each takes a grader's source and gives a function from a row's line to its score.
+"""Other ways to grade. Each takes a grader's source and some rows, and gives a function from a row's line to its score.
 
-As a script, `peers.py PEER GRADER` prints the seconds for each row and the scores, as JSON.
+`measure` runs one in a process of its own, so that no other's imports slow its forks.
 """
 
 import gc
 import json
+import math
 import os
 import struct
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
-
-import rows
 
 Score = Callable[[str], float]
 
@@ -24,16 +22,33 @@ import json
 def score_line(line):
     row = json.loads(line)
     sample = row["sample"]
-    sample["output_json"] = json.loads(sample["output_text"])
+    try:
+        sample["output_json"] = json.loads(sample["output_text"])
+    except ValueError:
+        pass
     return float(grade(sample, row["item"]))
 """
 
 
-def fork(source: str) -> Score:
+def loop(source: str, _: list[str]) -> Score:
+    """A plain native loop that reads a row and writes a score, for graders that need no sandbox."""
+    module: dict[str, Any] = {}
+    exec(source, module)
+
+    def score(line: str) -> float:
+        row = json.loads(line)
+        result = float(module["grade"](row["sample"], row["item"]))
+        json.dumps({"score": result})
+        return result
+
+    return score
+
+
+def fork(source: str, lines: list[str]) -> Score:
     """A native interpreter, warmed on real rows and forked for each one. It is no sandbox."""
     module: dict[str, Any] = {}
     exec(source + _DRIVER, module)
-    for line in rows.make(50):
+    for line in lines[:50]:
         module["score_line"](line)
     gc.freeze()
     reader, writer = os.pipe()
@@ -50,14 +65,14 @@ def fork(source: str) -> Score:
     return score
 
 
-def bwrap(source: str) -> Score:
+def bwrap(source: str, _: list[str]) -> Score:
     """A new native interpreter in bubblewrap."""
     command = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", sys.executable, "-c"]
     command.append(f"{source}{_DRIVER}print(score_line(input()))")
     return lambda line: float(subprocess.check_output(command, input=line.encode()))
 
 
-def eryx(source: str) -> Score:
+def eryx(source: str, _: list[str]) -> Score:
     """CPython in wasmtime, from a snapshot that holds the grader."""
     from eryx import SandboxFactory
 
@@ -65,7 +80,7 @@ def eryx(source: str) -> Score:
     return lambda line: float(factory.create_sandbox().execute(f"print(score_line({line!r}))").stdout)
 
 
-def monty(source: str) -> Score:
+def monty(source: str, _: list[str]) -> Score:
     """An interpreter in Rust for a subset of Python, with no packages."""
     from pydantic_monty import Monty
 
@@ -78,19 +93,31 @@ def monty(source: str) -> Score:
     return score
 
 
-PEERS = {peer.__name__: peer for peer in (fork, bwrap, eryx, monty)}
+PEERS = {peer.__name__: peer for peer in (loop, fork, bwrap, eryx, monty)}
 
 
-def main(peer: str, grader: str) -> None:
-    score = PEERS[peer](Path(grader).read_text())
-    lines = list(rows.make(5000))
+def measure(peer: str, source: str, lines: list[str], ours: list[float], python: str = sys.executable) -> float | None:
+    """The seconds for each row, unless the peer cannot run this grader. Its scores must be `ours`."""
+    task = json.dumps([peer, source, lines]).encode()
+    done = subprocess.run([python, __file__], input=task, capture_output=True, check=False)
+    if done.returncode:
+        return None
+    seconds, theirs = json.loads(done.stdout)
+    if not all(math.isclose(a, b, abs_tol=1e-9) for a, b in zip(ours, theirs, strict=False)):
+        sys.exit(f"the scores differ from those of {peer} for this grader:\n{source}")
+    return float(seconds)
+
+
+def _main() -> None:
+    peer, source, lines = json.load(sys.stdin)
+    score = PEERS[peer](source, lines)
     score(lines[0])
     scores: list[float] = []
     began = time.perf_counter()
-    while len(scores) < len(lines) and time.perf_counter() - began < 1:
-        scores.append(score(lines[len(scores)]))
-    print(json.dumps([(time.perf_counter() - began) / len(scores), scores]))
+    while time.perf_counter() - began < 1:
+        scores.append(score(lines[len(scores) % len(lines)]))
+    print(json.dumps([(time.perf_counter() - began) / len(scores), scores[: len(lines)]]))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    _main()

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import math
 import os
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import peers
 import rows
 
 HERE = Path(__file__).parent
@@ -38,33 +38,22 @@ def time_gradebox(gradebox: str, grader: Path) -> tuple[float, float, list[float
         count = int(count * min(10, 2.5 / max(took - one_row, 0.01)))
 
 
-def time_peer(python: str, peer: str, grader: Path, ours: list[float]) -> float | None:
-    """The seconds for each row, unless the peer cannot run this grader."""
-    done = subprocess.run([python, HERE / "peers.py", peer, grader], capture_output=True, check=False)
-    if done.returncode:
-        return None
-    seconds, theirs = json.loads(done.stdout)
-    if not all(math.isclose(a, b, abs_tol=1e-9) for a, b in zip(ours, theirs, strict=False)):
-        sys.exit(f"{grader.name}: the scores differ from those of {peer}")
-    return float(seconds)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gradebox")
     parser.add_argument("graders", nargs="*", type=Path, default=sorted((HERE / "graders").rglob("*.py")))
     parser.add_argument("--peer", action="append", metavar="NAME[=PYTHON]", help="fork (default), bwrap, eryx or monty")
     args = parser.parse_args()
-    peers = {name: python or sys.executable for name, _, python in (it.partition("=") for it in args.peer or ["fork"])}
+    chosen = {name: python or sys.executable for name, _, python in (it.partition("=") for it in args.peer or ["fork"])}
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
-    print("| Grader | One-row run, ms | Each row, µs |", " | ".join(f"{peer}, µs" for peer in peers), "|")
-    print("|---" + "|---:" * (len(peers) + 2) + "|")
+    print("| Grader | One-row run, ms | Each row, µs |", " | ".join(f"{peer}, µs" for peer in chosen), "|")
+    print("|---" + "|---:" * (len(chosen) + 2) + "|")
     for grader in args.graders:
         one_row, each, scores = time_gradebox(args.gradebox, grader)
         cells = [grader.stem, f"{one_row * 1e3:.0f}", f"{each * 1e6:,.0f}"]
-        for peer, python in peers.items():
-            theirs = time_peer(python, peer, grader, scores)
+        for peer, python in chosen.items():
+            theirs = peers.measure(peer, grader.read_text(), list(rows.make(1000)), scores, python)
             cells.append("cannot run it" if theirs is None else f"{theirs * 1e6:,.0f} ({theirs / each:.1f}x)")
         print("|", " | ".join(cells), "|", flush=True)
 
