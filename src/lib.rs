@@ -51,7 +51,7 @@ mod wording;
 pub use digest::Digest;
 pub use graders::setup::{ConfigError, Options, Place};
 pub use graders::{Audit, Fatal, GraderResult, RowResult, Status};
-pub use row::{Row, RowFormat};
+pub use row::{Row, RowFormat, Sample};
 pub use run::{
     CommonError, Counts, Dataset, Format, Grader, GraderSummary, Record, Recording, Results, StreamError,
     StreamOptions, Summary,

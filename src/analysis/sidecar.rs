@@ -8,7 +8,7 @@ use super::table::Table;
 use super::{Refusal, refusal};
 use crate::json::{Object, Value};
 use crate::limits::Limits;
-use crate::row::label;
+use crate::row::{Sample, label};
 use crate::wording::{input_name, rows};
 use crate::{Dataset, Row};
 
@@ -166,13 +166,17 @@ fn as_row(value: Value) -> Row {
     match value {
         Value::Object(mut extra) if extra.get("item").is_some_and(|item| item.as_object().is_some()) => {
             let [item, sample] = ["item", "sample"].map(|key| extra.remove(key).unwrap_or_default());
-            Row { id: None, item, sample, extra, output_field: None }
+            Row { id: None, item, sample: as_sample(sample), extra, output_field: None }
         }
         item => {
             let sample = item.get("sample").cloned().unwrap_or_default();
-            Row { id: None, item, sample, extra: Object::new(), output_field: None }
+            Row { id: None, item, sample: as_sample(sample), extra: Object::new(), output_field: None }
         }
     }
+}
+
+fn as_sample(value: Value) -> Sample {
+    if let Value::Object(fields) = value { Sample::new(fields) } else { Sample::default() }
 }
 
 fn text(row: &Row, name: &str) -> Option<String> {

@@ -62,9 +62,10 @@ impl Reading {
             _ => {}
         }
         Ok(move || {
-            let mut format = RowFormat { output_field: self.output_field.clone(), id_field: self.id_field.clone() };
+            let (output_field, id_field) = (self.output_field.clone(), self.id_field.clone());
+            let format = grader.row_format(RowFormat { output_field, id_field, ..RowFormat::default() });
             let (records, bytes_read) = match path {
-                Some(path) => self.open(path, grader, &mut format, limits)?,
+                Some(path) => self.open(path, &format, limits)?,
                 None => (Box::new(std::iter::empty()) as Records, Arc::default()),
             };
             let (records, format) = grader.with_cases(records, format);
@@ -75,20 +76,13 @@ impl Reading {
         })
     }
 
-    fn open(
-        &self,
-        path: &Path,
-        grader: &Grader,
-        format: &mut RowFormat,
-        limits: &Limits,
-    ) -> Result<(Records, Arc<AtomicU64>), Failure> {
+    fn open(&self, path: &Path, format: &RowFormat, limits: &Limits) -> Result<(Records, Arc<AtomicU64>), Failure> {
         let name = input_name(path);
         let unreadable = |error| format!("cannot read {name}: {error}");
         let mut dataset = Dataset::open(path, self.format, limits).map_err(unreadable)?;
         let first = dataset.next().ok_or_else(|| format!("{name} has no rows"))?.map_err(unreadable)?;
         if let Ok(Err(error)) = first.clone().into_value().map(|value| format.check_unambiguous(&value)) {
-            format.output_field =
-                Some(grader.output_field().ok_or_else(|| format!("{name}: {}", error.message))?.into());
+            return Err(format!("{name}: {}", error.message).into());
         }
         let bytes_read = dataset.bytes_read();
         Ok((Box::new(std::iter::once(Ok(first)).chain(dataset)), bytes_read))

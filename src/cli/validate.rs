@@ -9,10 +9,10 @@ use super::args::Grading;
 use super::reading::{self, Data, Reading};
 use super::values::{amount, fraction};
 use super::{Exit, Failure, replay, summary, terminal};
-use crate::json::{Object, Value};
+use crate::json::Value;
 use crate::row::label;
 use crate::wording::{count, rows};
-use crate::{Grader, Row, RowResult, Status, Summary};
+use crate::{Grader, Row, RowResult, Sample, Status, Summary};
 
 const ROWS_TRIED: usize = 20;
 const DIFFERENCES_SHOWN: u64 = 50;
@@ -104,7 +104,7 @@ fn with_empty_answer(mut row: Row) -> Row {
             fields.insert(key, "");
         }
     }
-    Row { sample: Row::new(Object::new(), "").sample, ..row }
+    Row { sample: Sample::of_text(""), ..row }
 }
 
 async fn compare(grader: &Grader, data: Data, field: &str, tolerance: f64) -> Result<Exit, Failure> {

@@ -4,7 +4,7 @@
 use super::template::Template;
 use super::{GraderResult, RowResult};
 use crate::json::Value;
-use crate::row::Row;
+use crate::row::{Row, Sample};
 
 /// The most that a result holds of one text. The data has the rest.
 const EXCERPT_BYTES: usize = 16 << 10;
@@ -34,7 +34,7 @@ impl RowResult {
     }
 }
 
-fn output(sample: &Value) -> Option<String> {
+fn output(sample: &Sample) -> Option<String> {
     let text = sample.get("output_text");
     let is_something = |value: &&Value| value.as_str() != Some("") && value.as_array().is_none_or(|it| !it.is_empty());
     let others = ["output_tools", "output_json"].into_iter().filter_map(|key| sample.get(key));

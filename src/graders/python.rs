@@ -5,11 +5,10 @@ use futures_util::future::BoxFuture;
 use super::setup::{ConfigError, Fields, Place};
 use super::template::Template;
 use super::{Call, Kind, Stop};
-use crate::json::Object;
 use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError, Scored};
 use crate::python::{LoadError, Runtime, Script, Source};
-use crate::row::Row;
+use crate::row::Sample;
 use crate::sandbox::Lane;
 
 struct Python {
@@ -56,8 +55,8 @@ impl Kind for Python {
             let unloaded = || GradeError::new(ErrorKind::Internal, "the script was never loaded");
             let script = self.script.as_ref().ok_or_else(unloaded)?;
             let response = self.response.as_ref().map(|response| response.render(call.row)).transpose()?;
-            let other = response.map(|text| Row::new(Object::new(), text.into_owned()));
-            let sample = &other.as_ref().unwrap_or(call.row).sample;
+            let other = response.map(|text| Sample::of_text(text.into_owned()));
+            let sample = other.as_ref().unwrap_or(&call.row.sample).whole();
             let graded = self.lane.run(|| script.grade(sample, &call.row.item, call.seed)).await;
             call.logs = graded.logs;
             Ok(graded.result?)

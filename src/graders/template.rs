@@ -139,11 +139,16 @@ impl Piece {
         Ok(match self {
             Self::Literal(text) => Cow::Borrowed(text),
             Self::Placeholder(path) => spelt(path.resolve(row)?),
-            Self::Response(path) => match (path.resolve(row), row.sample.get("output_json")) {
-                (Ok(Cow::Borrowed(Value::String(text))), _) => Cow::Borrowed(text),
+            Self::Response(path) => match path.resolve(row) {
+                Ok(Cow::Borrowed(Value::String(text))) => Cow::Borrowed(text),
                 // A structured output may have been saved without its text.
-                (Err(Stop::Miss(_)), Some(json)) if path.text == "sample.output_text" => spelt(Cow::Borrowed(json)),
-                (other, _) => Cow::Owned(row::output_text(other?.into_owned())),
+                Err(Stop::Miss(_))
+                    if path.text == "sample.output_text"
+                        && let Some(json) = row.sample.get("output_json") =>
+                {
+                    spelt(Cow::Borrowed(json))
+                }
+                other => Cow::Owned(row::output_text(other?.into_owned())),
             },
         })
     }
@@ -246,14 +251,19 @@ impl Path {
             return Ok(Cow::Borrowed(value));
         }
         let error = |message| Stop::Error(GradeError::new(ErrorKind::Template, message));
-        if self.in_sample && !row.has_output() {
+        let key = match self.steps.first() {
+            Some((Step::Key(key), _)) => key,
+            _ => "output_json",
+        };
+        let is_usual = !self.steps.is_empty() && key.starts_with("output_");
+        if self.in_sample && !(if is_usual { row.sample.has_usual_keys() } else { row.has_output() }) {
             return Err(error(format!(
                 "`{}` needs the model's output, and the row has none\n\
                  hint: give it a `sample`, or name its output with --output-field",
                 self.text
             )));
         }
-        let mut value = Cow::Borrowed(if self.in_sample { &row.sample } else { &row.item });
+        let mut value = Cow::Borrowed(if self.in_sample { row.sample.holding(key) } else { &row.item });
         for (step, reached) in &self.steps {
             let next = match (&value, step) {
                 (Cow::Borrowed(Value::Object(item)), Step::Key(key)) if &self.text[..*reached] == "item" => {

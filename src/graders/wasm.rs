@@ -45,7 +45,7 @@ impl Kind for Wasm {
         Box::pin(async move {
             let unloaded = || GradeError::new(ErrorKind::Internal, "the module was never loaded");
             let module = self.module.as_ref().ok_or_else(unloaded)?;
-            let graded = self.lane.run(|| module.grade(&call.row.sample, &call.row.item, call.seed)).await;
+            let graded = self.lane.run(|| module.grade(call.row.sample.whole(), &call.row.item, call.seed)).await;
             call.logs = graded.logs;
             Ok(graded.result?)
         })

@@ -38,7 +38,7 @@ pub(super) fn digests(row: &Row, response_fields: &[String]) -> (Digest, Digest)
     }
 
     let mut sample = Digester::default();
-    sample.value(&row.sample);
+    sample.value(row.sample.given());
     let is_repeat = |key, value| is_source(key) && row.sample.get("output_text") == Some(value);
     sample.entries(in_item().chain(row.extra.iter()).filter(|&(key, value)| is_output(key) && !is_repeat(key, value)));
     (item.finish(), sample.finish())

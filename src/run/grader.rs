@@ -99,15 +99,16 @@ impl Grader {
         records: impl Iterator<Item = io::Result<Record>> + Send + 'static,
         format: RowFormat,
     ) -> (Box<dyn Iterator<Item = io::Result<Record>> + Send>, RowFormat) {
+        let format = self.row_format(format);
         match &self.config.cases {
             Some(cases) => (Box::new(Joined::new(records, format.clone(), cases.clone())), format),
             None => (Box::new(records), format),
         }
     }
 
-    /// The field that the config takes as the output, for data in which several could be.
-    pub(crate) fn output_field(&self) -> Option<&str> {
-        self.config.output_field.as_deref()
+    /// `format`, preferring the field that the config grades in rows where several could be the output.
+    pub(crate) fn row_format(&self, format: RowFormat) -> RowFormat {
+        RowFormat { preferred_output: self.config.output_field.clone(), ..format }
     }
 
     /// Grades one row, on the thread that polls the future. Dropping the future cancels the work.

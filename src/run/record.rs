@@ -50,7 +50,7 @@ impl Record {
         let problem = match self.content {
             Content::Value(value) => return Ok(value),
             Content::Row(row) => {
-                let parts = [("item".into(), row.item), ("sample".into(), row.sample)];
+                let parts = [("item".into(), row.item), ("sample".into(), row.sample.given().clone())];
                 return Ok(Value::Object(row.extra.into_iter().chain(parts).collect()));
             }
             Content::Refused(problem) => problem,
@@ -82,7 +82,7 @@ impl Record {
                 Content::Value(value) => value.weight(),
                 Content::Row(row) => {
                     row.item.weight()
-                        + row.sample.weight()
+                        + row.sample.given().weight()
                         + row.extra.iter().map(|(_, value)| value.weight()).sum::<usize>()
                 }
                 Content::Refused(problem) => problem.len(),

@@ -19,8 +19,7 @@ type Lines = Result<Option<Vec<u8>>, ApiError>;
 pub(super) async fn grade(app: Arc<App>, mut params: Params, place: Place) -> Answer {
     let config: Value = params.required("grader")?;
     let rows: Option<Vec<Value>> = params.optional("rows")?;
-    let mut format =
-        RowFormat { output_field: params.optional("output_field")?, id_field: params.optional("id_field")? };
+    let (output_field, id_field) = (params.optional("output_field")?, params.optional("id_field")?);
     let seed = params.optional("seed")?.unwrap_or(app.settings.seed);
     let recording = Recording { keep: params.list("keep")?, redact: params.optional("redact")?.unwrap_or(false) };
     params.finish()?;
@@ -29,12 +28,10 @@ pub(super) async fn grade(app: Arc<App>, mut params: Params, place: Place) -> An
     grader.check_ready().map_err(ApiError::internal)?;
     let cases_alone = grader.answered_cases().filter(|&count| count > 0).map(|_| Vec::new());
     let rows = rows.or(cases_alone).ok_or_else(|| ApiError::invalid("rows", "this key is required"))?;
-    if let Some(Err(error)) = rows.first().map(|row| format.check_unambiguous(row)) {
-        let ambiguous = || ApiError::invalid("output_field", error.headline());
-        format.output_field = Some(grader.output_field().ok_or_else(ambiguous)?.into());
-    }
+    let first = rows.first().cloned().unwrap_or_default();
     let records = (0..).zip(rows).map(|(number, row)| Ok(Record::from_value(number, row)));
-    let (records, format) = grader.with_cases(records, format);
+    let (records, format) = grader.with_cases(records, RowFormat { output_field, id_field, ..RowFormat::default() });
+    format.check_unambiguous(&first).map_err(|error| ApiError::invalid("output_field", error.headline()))?;
     let options = StreamOptions { jobs: app.settings.jobs, format, ..StreamOptions::default() };
 
     let (sender, mut receiver) = mpsc::channel(1);

@@ -81,3 +81,58 @@ fn utf_16_reads_as_utf_8_does() {
         }
     }
 }
+
+const SHOW_REPLY: &str = r#"
+def grade(sample, item):
+    calls = [[call["function"]["name"], call["function"]["arguments"]] for call in sample["output_tools"]]
+    return [sample["output_text"], calls] == [item["text"], item.get("calls", [])]
+"#;
+
+#[test]
+fn the_reply_is_found_in_what_apis_and_trainers_save() {
+    let said = |text| json!({"role": "assistant", "content": text});
+    let parts = json!([{"type": "thinking", "thinking": "hm"}, {"type": "output_text", "text": "a"}]);
+    let response = json!({"object": "response", "output": [
+        {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "hm"}]},
+        {"type": "message", "role": "assistant", "content": parts},
+        {"type": "function_call", "call_id": "c", "name": "f", "arguments": "{\"x\": 1}"}]});
+    let using = json!({"role": "assistant", "content": [
+        {"type": "text", "text": "a"}, {"type": "tool_use", "id": "c", "name": "f", "input": {"x": 1}}]});
+    let calling = json!({"role": "assistant", "tool_calls": [{"function": {"name": "f", "arguments": {"x": 1}}}]});
+    let (tool, calls) = (json!({"role": "tool", "content": "b"}), json!([["f", "{\"x\": 1}"]]));
+    let rows = [
+        json!({"text": "a", "calls": calls, "response": response}),
+        json!({"item": {"text": "a", "calls": calls}, "sample": response}),
+        json!({"text": "a", "calls": calls, "response": using}),
+        json!({"text": "a", "calls": calls, "completion": [calling, tool, said("a"), tool]}),
+        json!({"text": "a", "response": {"status_code": 200, "body": {"choices": [{"message": said("a")}]}}}),
+        json!({"text": "a", "response": {"choices": [{"text": "a", "finish_reason": "stop"}]}}),
+        json!({"datasource_item_id": 7, "id": "new", "datasource_item": {"text": "a"}, "sample": {"output": [said("a")]}}),
+        json!({"text": "", "response": {"object": "response", "output": []}}),
+        // These are the model's own structured answers.
+        json!({"text": "{\"choices\": [{\"text\": \"a\"}]}", "output": {"choices": [{"text": "a"}]}}),
+        json!({"text": "[{\"role\": \"cook\"}]", "output": [{"role": "cook"}]}),
+        json!({"text": "{\"role\": \"assistant\"}", "output": {"role": "assistant"}}),
+        json!({"text": "{\"status_code\": 404, \"body\": \"\"}", "output": {"status_code": 404, "body": ""}}),
+    ];
+    let run = grade("g.py", SHOW_REPLY, &rows.each_ref().map(ToString::to_string).join("\n"));
+    run.assert_outcomes(&json!(vec![1; rows.len()]));
+    assert_eq!(run.results()[6]["id"], 7);
+}
+
+#[test]
+fn a_row_whose_output_is_not_found_is_an_error_and_no_zero() {
+    let rows = r#"{"item": {"want": "a"}, "sample": {"text": "a"}}
+        {"want": "a", "response": {"status_code": 500, "request_id": "r", "body": {"error": {}}}}
+        {"item": {"want": "a"}, "sample": {"output_tools": []}}"#;
+    grade("g.json", SAME, rows).assert_outcomes(&json!(["template", "template", 0]));
+}
+
+#[test]
+fn a_field_may_be_named_by_its_path() {
+    let row = r#"{"want": "a", "tries": [{"said": "b"}, {"said": "a"}], "meta": {"keys": [5]}}"#;
+    let project = Project::with(&[("g.json", SAME), ("rows.jsonl", row)]);
+    let run = project.run("run g.json rows.jsonl --out - --output-field tries[1].said --id-field meta.keys[0]");
+    run.assert_outcomes(&json!([1]));
+    assert_eq!(run.results()[0]["id"], 5);
+}
