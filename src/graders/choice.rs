@@ -6,10 +6,10 @@ use std::collections::HashMap;
 use futures_util::future::BoxFuture;
 
 use super::setup::{ConfigError, Fields};
-use super::template::{Template, both, spelt};
-use super::{Call, Kind, Stop};
+use super::template::{Template, spelt};
+use super::{Call, Kind, Stop, both};
 use crate::json::{Object, Value};
-use crate::outcome::{ErrorKind, GradeError, Scored};
+use crate::outcome::Scored;
 use crate::suggest;
 
 /// What may surround a choice. Signs are not here, since `A+` is not `A`.
@@ -91,10 +91,9 @@ impl Choice {
     fn accepted(&self, call: &Call) -> Result<Vec<usize>, Stop> {
         let answers = self.expected.render_each(call.row)?;
         let find = |answer: &str| {
-            self.spellings.find(answer).ok_or_else(|| {
-                let message = format!("the expected answer {}", not_a_choice(answer, &self.choices));
-                GradeError::new(ErrorKind::Template, message).into()
-            })
+            self.spellings
+                .find(answer)
+                .ok_or_else(|| Stop::template(format!("the expected answer {}", not_a_choice(answer, &self.choices))))
         };
         answers.iter().map(|answer| find(answer)).collect()
     }
@@ -105,7 +104,7 @@ impl Kind for Choice {
         Box::pin(async move {
             let (response, accepted) = both(self.response.render(call.row), self.accepted(call))?;
             let chosen = self.spellings.find(&response);
-            let chosen = chosen.ok_or_else(|| Stop::Miss("the response is not one of the choices".to_owned()))?;
+            let chosen = chosen.ok_or_else(|| Stop::miss("the response is not one of the choices"))?;
             call.details.insert("choice", self.choices[chosen].as_str());
             Ok(Scored { score: accepted.contains(&chosen).into(), reason: None })
         })

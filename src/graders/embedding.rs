@@ -5,11 +5,11 @@ use futures_util::future::BoxFuture;
 
 use super::judge::Model;
 use super::setup::{ConfigError, Fields};
-use super::template::{Template, both};
-use super::{Call, Kind, Stop};
+use super::template::Template;
+use super::{Call, Kind, Stop, both};
 use crate::json::Value;
 use crate::judge::{Cause, Failure, Receipt};
-use crate::outcome::{ErrorKind, GradeError, Scored};
+use crate::outcome::Scored;
 
 struct Embedding {
     model: Model,
@@ -44,10 +44,10 @@ impl Kind for Embedding {
             let (input, references) = both(self.input.render(call.row), self.reference.render_each(call.row))?;
             // Servers refuse empty text, and an empty answer must not escape as an error.
             if references.iter().any(|reference| reference.trim().is_empty()) {
-                return Err(GradeError::new(ErrorKind::Template, "a reference is empty, so it has no embedding").into());
+                return Err(Stop::template("a reference is empty, so it has no embedding"));
             }
             if input.trim().is_empty() {
-                return Err(Stop::Miss("the response is empty".to_owned()));
+                return Err(Stop::miss("the response is empty"));
             }
             let mut receipt = Receipt::default();
             let texts: Vec<&str> = std::iter::once(&input).chain(&references).map(|text| &***text).collect();

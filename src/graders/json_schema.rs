@@ -109,7 +109,7 @@ impl Kind for JsonSchema {
     fn grade<'a>(&'a self, call: &'a mut Call<'_>) -> BoxFuture<'a, Result<Scored, Stop>> {
         Box::pin(async move {
             let value = serde_json::from_str(&self.response.render(call.row)?)
-                .map_err(|error| Stop::Miss(format!("the response is not JSON: {error}")))?;
+                .map_err(|error| Stop::miss(format!("the response is not JSON: {error}")))?;
             let too_slow = || GradeError::new(ErrorKind::TimeLimit, "the schema's patterns passed the time limit");
             let reason = within_cpu_time(self.time, self.violation(&value)).await.ok_or_else(too_slow)??;
             Ok(Scored { score: reason.is_none().into(), reason })

@@ -45,6 +45,7 @@ fn graders(by_name: &Value) -> Option<Vec<GraderResult>> {
             reference: text(result, "reference"),
             details: object(result, "details"),
             tallies: tallies.filter_map(|(name, tally)| Some((name.to_string().into(), count(&tally)?))).collect(),
+            cause: None,
             share: None,
         })
     };

@@ -9,7 +9,7 @@
 use futures_util::future::join_all;
 
 use super::setup::{ConfigError, Fields, OneOrMore, Place};
-use super::{Fatal, GraderResult, Node, Status};
+use super::{Cause, Fatal, GraderResult, Node, Status};
 use crate::json::Object;
 use crate::row::Row;
 use crate::suggest;
@@ -199,6 +199,7 @@ fn skipped(node: &Node, earlier: &[Option<GraderResult>]) -> Option<GraderResult
         input: None,
         reference: None,
         details: Object::from_iter([("skipped", true.into())]),
+        cause: Some(Cause::HandedOn),
         share: node.links.share,
     })
 }

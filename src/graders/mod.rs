@@ -14,12 +14,14 @@ mod judge;
 mod line;
 mod links;
 mod multi;
+mod path;
 mod python;
 mod redact;
 mod regex;
 mod result;
 mod schema;
 pub(crate) mod setup;
+mod stop;
 mod string_check;
 mod template;
 mod text_similarity;
@@ -35,12 +37,14 @@ pub(crate) use compared::Compared;
 use links::Links;
 pub(crate) use links::{Wishes, grade_all, link};
 pub(crate) use redact::masked;
+pub(crate) use result::Cause;
 pub use result::{Audit, Fatal, GraderResult, RowResult, Status};
 pub(crate) use schema::Schema;
 use setup::{ConfigError, Fields};
+use stop::{Stop, both};
 
 use crate::json::Object;
-use crate::outcome::{GradeError, Scored};
+use crate::outcome::Scored;
 use crate::row::Row;
 use crate::suggest;
 
@@ -69,7 +73,7 @@ const TYPES: &[(&str, Read)] = &[
 ];
 
 /// What is particular to one type of grader.
-pub(crate) trait Kind: Send + Sync {
+trait Kind: Send + Sync {
     /// Scores `call.row`, and leaves in `call` whatever else the result should show.
     fn grade<'a>(&'a self, call: &'a mut Call<'_>) -> BoxFuture<'a, Result<Scored, Stop>>;
 
@@ -86,36 +90,14 @@ pub(crate) trait Kind: Send + Sync {
 }
 
 /// One grader's work on one row. What a kind leaves here is kept even if it then stops.
-pub(crate) struct Call<'a> {
+struct Call<'a> {
     pub row: &'a Row,
     pub seed: u64,
     pub logs: String,
     pub parts: Vec<GraderResult>,
     pub details: Object,
     pub tallies: Vec<(Cow<'static, str>, u64)>,
-}
-
-/// Why a kind gave no score.
-#[derive(Debug)]
-pub(crate) enum Stop {
-    /// The model's output lacks what was asked for: a fail with 0, whatever the threshold.
-    Miss(String),
-    /// This row cannot be graded.
-    Error(GradeError),
-    /// No row can be graded.
-    Fatal(Fatal),
-}
-
-impl From<GradeError> for Stop {
-    fn from(error: GradeError) -> Self {
-        Self::Error(error)
-    }
-}
-
-impl From<Fatal> for Stop {
-    fn from(fatal: Fatal) -> Self {
-        Self::Fatal(fatal)
-    }
+    pub cause: Option<Cause>,
 }
 
 /// A grader of any type.
@@ -153,18 +135,28 @@ impl Node {
     }
 
     pub async fn grade(&self, row: &Row, seed: u64) -> Result<GraderResult, Fatal> {
-        let mut call =
-            Call { row, seed, logs: String::new(), parts: Vec::new(), details: Object::new(), tallies: Vec::new() };
+        let mut call = Call {
+            row,
+            seed,
+            logs: String::new(),
+            parts: Vec::new(),
+            details: Object::new(),
+            tallies: Vec::new(),
+            cause: None,
+        };
         let (status, score, reason, error) = match self.kind.grade(&mut call).await {
             Ok(Scored { score, reason }) => {
                 let status = if score >= self.threshold { Status::Pass } else { Status::Fail };
                 (status, Some(score), reason, None)
             }
-            Err(Stop::Miss(reason)) => (Status::Fail, Some(0.0), Some(reason), None),
+            Err(Stop::Miss(reason, cause)) => {
+                call.cause = cause;
+                (Status::Fail, Some(0.0), Some(reason), None)
+            }
             Err(Stop::Error(error)) => (Status::Error, None, None, Some(error)),
             Err(Stop::Fatal(fatal)) => return Err(fatal),
         };
-        let Call { logs, parts, details, tallies, .. } = call;
+        let Call { logs, parts, details, tallies, cause, .. } = call;
         let (input, reference) = self.compared.render(row);
         Ok(GraderResult {
             name: self.name.clone(),
@@ -179,6 +171,7 @@ impl Node {
             reference,
             details,
             tallies,
+            cause,
             share: self.links.share,
         })
     }

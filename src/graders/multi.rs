@@ -4,7 +4,7 @@ use futures_util::future::BoxFuture;
 
 use super::formula::Formula;
 use super::setup::{ConfigError, Fields};
-use super::{Call, Kind, Node, Stop, Wishes, grade_all, link, prepare_all};
+use super::{Call, Cause, Kind, Node, Stop, Wishes, grade_all, link, prepare_all};
 use crate::json::Object;
 use crate::outcome::{ErrorKind, GradeError, Scored};
 
@@ -35,6 +35,7 @@ impl Kind for Multi {
         Box::pin(async move {
             call.parts = grade_all(&self.parts, call.row, call.seed).await?;
             if let Some(error) = call.parts.iter().find_map(|part| part.error.clone()) {
+                call.cause = Some(Cause::HandedOn);
                 return Err(error.into());
             }
             let speakers = self.parts.iter().enumerate().map(|(index, part)| part.links.speaker.unwrap_or(index));

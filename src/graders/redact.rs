@@ -63,6 +63,7 @@ impl GraderResult {
             reference: self.reference.as_deref().map(masked),
             details: self.details.into_iter().filter(|(key, _)| HARMLESS_DETAILS.contains(&&**key)).collect::<Object>(),
             tallies: self.tallies,
+            cause: self.cause,
             share: self.share,
         }
     }

@@ -28,6 +28,19 @@ pub enum Status {
     Error,
 }
 
+/// Why a grader failed or erred, where that is finer than an error's kind. Results files do not hold it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// A `sample` path needs JSON, and the model's output is not.
+    OutputNotJson,
+    /// A `sample` path names something else that the output lacks.
+    Unresolved,
+    /// A call of a model failed.
+    Judge(crate::judge::Cause),
+    /// The outcome is that of a part, or of a grader that this one waited for.
+    HandedOn,
+}
+
 /// What one grader made of one row.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -62,6 +75,8 @@ pub struct GraderResult {
     /// Named counts, such as verdicts or tokens, that a summary adds up.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "summed")]
     pub tallies: Vec<(Cow<'static, str>, u64)>,
+    #[serde(skip)]
+    pub(crate) cause: Option<Cause>,
     /// Its weight in the row's score, or `None` if a fallback speaks for it.
     #[serde(skip)]
     pub(super) share: Option<f64>,

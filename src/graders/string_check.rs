@@ -7,9 +7,9 @@ use futures_util::future::BoxFuture;
 use memchr::memmem;
 
 use super::setup::{ConfigError, Fields};
-use super::template::{Template, both};
+use super::template::Template;
 use super::tidy::Tidying;
-use super::{Call, Kind, Stop};
+use super::{Call, Kind, Stop, both};
 use crate::json::Text;
 use crate::outcome::Scored;
 

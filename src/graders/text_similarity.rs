@@ -9,8 +9,8 @@ use tokio::sync::OnceCell;
 use tokio::task::spawn_blocking;
 
 use super::setup::{ConfigError, Fields, Place};
-use super::template::{Template, both};
-use super::{Call, Kind, Stop};
+use super::template::Template;
+use super::{Call, Kind, Stop, both};
 use crate::json::{Text, Value};
 use crate::limits::Limits;
 use crate::metrics::{Budget, Metric, Punkt, Refusal, WordNet};

@@ -72,6 +72,11 @@ impl Client {
         Self(Arc::new(Shared { options, server: OnceLock::new(), said, refused, batches }))
     }
 
+    /// How many requests may be under way at once.
+    pub fn concurrency(&self) -> NonZeroU16 {
+        self.0.options.concurrency
+    }
+
     /// Says why no request could be sent, such as a missing key. This sends nothing.
     pub(crate) fn check(&self) -> Result<(), String> {
         server::credentials(&self.0.options).map(drop)

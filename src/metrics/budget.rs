@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use rustix::time::{ClockId, clock_gettime};
+use crate::sandbox::thread_cpu_time;
 
 /// A step takes about a nanosecond, and reading a thread's clock is a system call.
 const STEPS_BETWEEN_CHECKS: usize = 200_000;
@@ -83,7 +83,7 @@ impl Budget {
     #[cold]
     fn check(&self) -> Result<(), Refusal> {
         self.steps.set(0);
-        let now = Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default();
+        let now = thread_cpu_time();
         let started = self.started.get().unwrap_or(now);
         self.started.set(Some(started));
         let spent = now.saturating_sub(started);

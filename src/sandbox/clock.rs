@@ -73,7 +73,7 @@ pub(crate) async fn within_cpu_time<T>(limit: Duration, work: impl Future<Output
     .await
 }
 
-pub(super) fn thread_cpu_time() -> Duration {
+pub(crate) fn thread_cpu_time() -> Duration {
     Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
 }
 

@@ -30,7 +30,7 @@ mod wasi;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use call::{Call, Refused};
-pub(crate) use clock::within_cpu_time;
+pub(crate) use clock::{thread_cpu_time, within_cpu_time};
 pub(crate) use descriptor::{Descriptor, Sink};
 pub(crate) use engine::{Engine, TABLE_ELEMENTS};
 pub(crate) use files::ReadOnly;

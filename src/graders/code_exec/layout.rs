@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::graders::Stop;
+use crate::graders::path::Path;
 use crate::graders::setup::{ConfigError, Fields};
-use crate::graders::template::Path;
 use crate::json::{Text, Value};
 use crate::outcome::{ErrorKind, GradeError};
 use crate::python::Context;

@@ -3,14 +3,16 @@
 use futures_util::future::BoxFuture;
 use serde_json::json;
 
-use super::prompt::{all, enclosed, strict};
+use super::prompt::{enclosed, strict};
 use super::{DEFAULT_MODEL, Model, Sampling, sampling, verdict};
+use crate::graders::path::Path;
 use crate::graders::setup::{ConfigError, Fields};
-use crate::graders::template::{Path, Template, both};
+use crate::graders::stop::{all, both};
+use crate::graders::template::{Room, Template};
 use crate::graders::{Call, Kind, Stop};
 use crate::json::{Object, Value};
 use crate::judge::{Chat, Receipt};
-use crate::outcome::{ErrorKind, GradeError, Scored};
+use crate::outcome::Scored;
 
 const TASK: &str = "Decide, for each fact below, whether the response states it. Other wording counts if it means the \
     same. A fact that the response leaves out or contradicts is not present. Do not use your own knowledge.";
@@ -49,11 +51,14 @@ impl Kind for Fact {
     fn grade<'a>(&'a self, call: &'a mut Call<'_>) -> BoxFuture<'a, Result<Scored, Stop>> {
         Box::pin(async move {
             let row = call.row;
-            let facts = all(self.facts.iter().map(|facts| facts.render_each(row)));
+            let facts = {
+                let room = Room::default();
+                all(self.facts.iter().map(|facts| all(facts.render_each(row)?.into_iter().map(|fact| room.take(fact)))))
+            };
             let (response, facts) = both(self.response.render(row), facts)?;
             let facts: Vec<_> = facts.iter().flatten().flat_map(|text| unlisted(text)).collect();
             if facts.is_empty() || facts.iter().any(|fact| fact.trim().is_empty()) {
-                return Err(GradeError::new(ErrorKind::Template, "an expected fact is empty").into());
+                return Err(Stop::template("an expected fact is empty"));
             }
             let keys: Vec<_> = (1..=facts.len()).map(|number| format!("fact_{number}")).collect();
             let listed: Vec<_> = keys.iter().zip(&facts).map(|(key, fact)| format!("{key}: {fact}")).collect();

@@ -3,7 +3,7 @@
 use futures_util::future::BoxFuture;
 
 use crate::graders::setup::{ConfigError, Fields, Place};
-use crate::graders::{Call, Fatal, Stop};
+use crate::graders::{self, Call, Fatal, Stop};
 use crate::json::Object;
 use crate::judge::{Cause, Client, Failure, Receipt};
 use crate::outcome::{ErrorKind, GradeError};
@@ -56,6 +56,7 @@ impl Model {
                 Cause::CutOff => "exceeded_max_tokens",
             };
             call.details.insert("failure", failure);
+            call.cause = Some(graders::Cause::Judge(cause));
             GradeError::new(ErrorKind::Judge, message).into()
         })
     }

@@ -5,9 +5,10 @@ use std::cell::Cell;
 use serde_json::{Value as Json, json};
 
 use super::Scale;
-use crate::graders::Stop;
+use crate::graders::path::Path;
 use crate::graders::setup::{ConfigError, Fields, Place};
-use crate::graders::template::{Path, Template, both};
+use crate::graders::stop::{Stop, all, both};
+use crate::graders::template::{Room, Template};
 use crate::json::Value;
 use crate::row::{self, Row};
 
@@ -56,19 +57,22 @@ impl Prompt {
         let path = |name: &str| match field {
             Some(field) if name == "completion" || name.strip_prefix("item.").unwrap_or(name) == field => {
                 shows_field.set(true);
-                if row::is_output_field(field) { Path::parse_bare(field) } else { Path::field(field) }
+                Path::response(field)
             }
             _ => Path::parse_bare(name),
         };
         let text = Template::parse(text, path).map_err(|problem| fields.error("prompt", problem))?;
-        let shown = shows_field.get() || text.shows_output();
+        let shown = shows_field.get() || (field.is_none_or(row::is_output_field) && text.shows_output());
         Ok(Self::Free { text, response: (!shown).then_some(response) })
     }
 
     /// The messages for `row`, in the chat API's form.
     pub fn render(&self, row: &Row, scale: &Scale) -> Result<Vec<Json>, Stop> {
         match self {
-            Self::Messages(messages) => all(messages.iter().map(|message| message.render(row))),
+            Self::Messages(messages) => {
+                let room = Room::default();
+                all(messages.iter().map(|message| message.render(row, &room)))
+            }
             Self::Free { text, response } => {
                 let response = response.as_ref().map(|response| response.render(row)).transpose();
                 let (text, response) = both(text.render(row), response)?;
@@ -109,18 +113,6 @@ pub(super) fn strict<'a>(properties: impl IntoIterator<Item = (&'a str, Json)>) 
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }
 
-/// Every value, or the gravest stop.
-pub(super) fn all<T>(results: impl Iterator<Item = Result<T, Stop>>) -> Result<Vec<T>, Stop> {
-    let mut gathered = Ok(Vec::new());
-    for result in results {
-        gathered = both(gathered, result).map(|(mut values, value)| {
-            values.push(value);
-            values
-        });
-    }
-    gathered
-}
-
 fn word<const N: usize>(
     fields: &mut Fields,
     key: &'static str,
@@ -146,10 +138,10 @@ impl Message {
         Ok(Self { role, parts })
     }
 
-    fn render(&self, row: &Row) -> Result<Json, Stop> {
+    fn render(&self, row: &Row, room: &Room) -> Result<Json, Stop> {
         let content = match &self.parts[..] {
-            [Part(Medium::Text, text)] => json!(**text.render(row)?),
-            parts => all(parts.iter().map(|part| part.render(row)))?.into(),
+            [Part(Medium::Text, text)] => json!(**text.render_within(row, room)?),
+            parts => all(parts.iter().map(|part| part.render(row, room)))?.into(),
         };
         Ok(json!({"role": self.role, "content": content}))
     }
@@ -184,8 +176,8 @@ impl Part {
         Ok(part)
     }
 
-    fn render(&self, row: &Row) -> Result<Json, Stop> {
-        let text = self.1.render(row)?;
+    fn render(&self, row: &Row, room: &Room) -> Result<Json, Stop> {
+        let text = self.1.render_within(row, room)?;
         Ok(match self.0 {
             Medium::Text => json!({"type": "text", "text": **text}),
             Medium::Image { detail } => json!({"type": "image_url", "image_url": {"url": **text, "detail": detail}}),

@@ -7,8 +7,8 @@ use futures_util::future::BoxFuture;
 pub(super) use pattern::Pattern;
 
 use super::setup::{ConfigError, Fields, Place};
-use super::template::{Template, both};
-use super::{Call, Kind, Stop};
+use super::template::Template;
+use super::{Call, Kind, Stop, both};
 use crate::json::Value;
 use crate::outcome::Scored;
 
@@ -44,7 +44,7 @@ impl Kind for Search {
             let accepted = self.expected.as_ref().map(|expected| expected.render_each(call.row)).transpose();
             let (response, accepted) = both(self.response.render(call.row), accepted)?;
             let found = self.pattern.search(&response).await?;
-            let found = found.ok_or_else(|| Stop::Miss("the pattern was not found".to_owned()))?;
+            let found = found.ok_or_else(|| Stop::miss("the pattern was not found"))?;
             Ok(match accepted {
                 Some(answers) if !answers.iter().any(|answer| **answer == found) => {
                     Scored { score: 0.0, reason: Some(format!("found `{found:.200}`")) }
