@@ -50,10 +50,6 @@ impl Admission {
         u32::try_from(self.seat_count * (1 + LIGHT_CHILDREN) + CROWDS * MOST_CHILDREN + SETUP_SEATS).unwrap_or(u32::MAX)
     }
 
-    pub(super) fn is_idle(&self) -> bool {
-        self.seats.available_permits() == self.seat_count && self.setup_seats.available_permits() == SETUP_SEATS
-    }
-
     pub(super) async fn seat(&self) -> Permit {
         self.seats.clone().acquire_owned().await.ok()
     }

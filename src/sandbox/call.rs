@@ -25,7 +25,8 @@ pub(crate) enum Refused {
 #[derive(Clone, Copy)]
 pub(super) enum Resource {
     Memory,
-    /// Native stack. All of a call's processes share what one may use, apart from the memory limit.
+    /// Native stack, apart from the memory limit. Children share what one process may use, less what the first
+    /// has used. The first is never refused.
     Stack,
     Disk,
     Files,
@@ -41,6 +42,7 @@ pub(crate) struct Call {
     /// Held while host work runs for one of the processes.
     pub(super) offloading: tokio::sync::Mutex<()>,
     _seat: Permit,
+    _ticking: Arc<()>,
 }
 
 pub(super) struct State {
@@ -79,7 +81,6 @@ impl Call {
     }
 
     fn new(engine: &Arc<Engine>, limits: Limits, seat: Permit) -> Arc<Self> {
-        engine.wake_ticker();
         let state = State {
             clock: Clock::new(limits.time),
             turn: Turn::default(),
@@ -99,6 +100,7 @@ impl Call {
             state: Mutex::new(state),
             offloading: tokio::sync::Mutex::default(),
             _seat: seat,
+            _ticking: engine.keep_ticking(),
         })
     }
 
@@ -179,7 +181,7 @@ impl Call {
 
     /// Waits until the machine has room for all that this call's limits allow.
     pub(crate) async fn take_room(&self) {
-        let most = self.limits.memory.saturating_add(self.limits.disk).saturating_add(WASM_STACK);
+        let most = self.limits.memory.saturating_add(self.limits.disk).saturating_add(2 * WASM_STACK);
         self.take(|state| &mut state.room, self.engine.admission.room(most)).await;
     }
 

@@ -27,6 +27,8 @@ pub(crate) struct Engine {
     pub(super) for_programs: Arc<OnceLock<wasmtime::Engine>>,
     pub(super) admission: Arc<Admission>,
     ticker: Thread,
+    /// Each call holds a clone, and the ticker rests when there is none.
+    calls: Arc<()>,
     pid: u32,
 }
 
@@ -55,7 +57,8 @@ impl Engine {
         // The pool reserves terabytes of address space, which some machines refuse.
         let wasm = pooled.or_else(|_| wasmtime::Engine::new(&config())).map_err(Stop::internal)?;
         let for_programs: Arc<OnceLock<wasmtime::Engine>> = Arc::default();
-        let (first, second, calls) = (wasm.clone(), for_programs.clone(), admission.clone());
+        let calls = Arc::new(());
+        let (first, second, watched) = (wasm.clone(), for_programs.clone(), Arc::downgrade(&calls));
         let ticker = thread::Builder::new().name("gradebox-epochs".into()).spawn(move || {
             loop {
                 for _ in 0..100 {
@@ -63,17 +66,20 @@ impl Engine {
                     first.increment_epoch();
                     second.get().inspect(|engine| engine.increment_epoch());
                 }
-                if calls.is_idle() {
+                if watched.strong_count() <= 1 {
                     thread::park();
                 }
             }
         });
         let ticker = ticker.map_err(Stop::internal)?.thread().clone();
-        Ok(Self { wasm, for_programs, admission, ticker, pid: std::process::id() })
+        Ok(Self { wasm, for_programs, admission, ticker, calls, pid: std::process::id() })
     }
 
-    pub(super) fn wake_ticker(&self) {
+    /// Slices go on ending for as long as the result is held.
+    pub(super) fn keep_ticking(&self) -> Arc<()> {
+        let held = self.calls.clone();
         self.ticker.unpark();
+        held
     }
 
     /// Changes whenever compiled code from another release or processor would not load.
