@@ -43,7 +43,13 @@ impl Serialize for Digest {
 
 /// Each piece has a tag and a length, so no two values feed it the same bytes.
 #[derive(Default)]
-pub(crate) struct Digester(blake3::Hasher);
+pub(crate) struct Digester {
+    hasher: blake3::Hasher,
+    /// BLAKE3 is several times faster on many kilobytes at once than on small pieces.
+    pending: Vec<u8>,
+}
+
+const MOST_PENDING: usize = 64 << 10;
 
 impl Digester {
     pub fn value(&mut self, value: &Value) {
@@ -77,20 +83,35 @@ impl Digester {
 
     pub fn bytes(&mut self, tag: u8, bytes: &[u8]) {
         self.head(tag, bytes.len());
-        self.0.update(bytes);
+        self.feed(bytes);
     }
 
-    pub fn finish(&self) -> Digest {
-        let hash = self.0.finalize();
+    pub fn finish(mut self) -> Digest {
+        let hash = self.hasher.update(&self.pending).finalize();
         Digest(std::array::from_fn(|index| hash.as_bytes()[index]))
     }
 
     /// Most lengths take one byte, since a row's time goes by the 64-byte block.
     fn head(&mut self, tag: u8, length: usize) {
         match u8::try_from(length) {
-            Ok(short) if short < u8::MAX => self.0.update(&[tag, short]),
-            _ => self.0.update(&[tag, u8::MAX]).update(&(length as u64).to_le_bytes()),
-        };
+            Ok(short) if short < u8::MAX => self.feed(&[tag, short]),
+            _ => {
+                self.feed(&[tag, u8::MAX]);
+                self.feed(&(length as u64).to_le_bytes());
+            }
+        }
+    }
+
+    fn feed(&mut self, bytes: &[u8]) {
+        if self.pending.len() + bytes.len() > MOST_PENDING {
+            self.hasher.update(&self.pending).update(bytes);
+            self.pending.clear();
+        } else {
+            if self.pending.capacity() == 0 {
+                self.pending.reserve(2048);
+            }
+            self.pending.extend_from_slice(bytes);
+        }
     }
 }
 
@@ -110,6 +131,17 @@ mod tests {
     #[test]
     fn spelling_and_key_order_do_not_count() {
         assert_eq!(digest(r#"{"a":1e0,"b":{"x":"é","y":2}}"#), digest(r#"{ "b": {"y": 2, "x": "\u00e9"}, "a": 1.0 }"#));
+    }
+
+    #[test]
+    fn a_long_value_is_hashed_whole_and_in_order() {
+        let texts: Vec<_> = [10, 200, 70_000, 3, 65_000, 600].into_iter().map(|len| "é".repeat(len)).collect();
+        let (mut digester, mut plain) = (Digester::default(), blake3::Hasher::new());
+        for text in texts {
+            digester.feed(text.as_bytes());
+            plain.update(text.as_bytes());
+        }
+        assert_eq!(digester.finish().0, plain.finalize().as_bytes()[..16]);
     }
 
     #[test]

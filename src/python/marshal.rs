@@ -1,54 +1,69 @@
 //! Writes a [`Request`] in CPython's `marshal` format, which the guest reads several times faster than JSON.
 //! It only ever flows from the host to a guest.
 
-use num_bigint::{BigInt, Sign};
+use std::hash::BuildHasher;
 
-use crate::json::Value;
+use num_bigint::{BigInt, Sign};
+use rustc_hash::FxBuildHasher;
+
+use crate::json::{Text, Value};
 
 /// A call of a function in the guest, built an argument at a time.
-pub(crate) struct Request(Vec<u8>);
+pub(crate) struct Request {
+    bytes: Vec<u8>,
+    /// How many keys have been marked for later ones to refer to.
+    marked: u32,
+}
+
+/// Set in a tag, it gives the object the next number by which it can be referred to.
+const MARK: u8 = 0x80;
+
+/// Writes one value. As with `json.loads`, the keys that a list's objects repeat are made only once.
+struct Writer<'a, 'v> {
+    request: &'a mut Request,
+    /// Marked keys and their numbers, by a hash. One that collides takes the other's place.
+    recent: Vec<Option<(&'v Text, u32)>>,
+}
 
 impl Request {
     /// `function` is `"module:name"`. It must return `bytes`.
     pub(crate) fn new(function: &str) -> Self {
         let mut bytes = Vec::with_capacity(1024);
         bytes.extend([b')', 0]);
-        Self(bytes).text(function)
+        Self { bytes, marked: 0 }.text(function)
     }
 
     pub(crate) fn text(self, text: &str) -> Self {
-        self.argument(|out| string(out, text.as_bytes()))
+        self.argument(|it| string(&mut it.bytes, text.as_bytes(), 0))
     }
 
     pub(crate) fn bytes(self, bytes: &[u8]) -> Self {
-        self.argument(|out| {
-            sized(out, b's', bytes.len());
-            out.extend(bytes);
+        self.argument(|it| {
+            sized(&mut it.bytes, b's', bytes.len());
+            it.bytes.extend(bytes);
         })
     }
 
     pub(crate) fn value(self, value: &Value) -> Self {
-        self.argument(|out| write(out, value))
+        self.argument(|request| Writer { request, recent: Vec::new() }.write(value, false))
     }
 
     /// A seed that depends on `seed` and on the arguments, and on nothing else.
     pub(crate) fn seed(&self, seed: u64) -> u64 {
-        let mut mixed = [0; 8];
-        blake3::Hasher::new().update(&seed.to_le_bytes()).update(&self.0).finalize_xof().fill(&mut mixed);
-        u64::from_le_bytes(mixed)
+        twox_hash::XxHash3_64::oneshot_with_seed(seed, &self.bytes)
     }
 
     pub(super) fn marshalled(&self) -> &[u8] {
-        &self.0
+        &self.bytes
     }
 
     pub(super) fn into_marshalled(self) -> Vec<u8> {
-        self.0
+        self.bytes
     }
 
-    fn argument(mut self, write: impl FnOnce(&mut Vec<u8>)) -> Self {
-        self.0[1] += 1;
-        write(&mut self.0);
+    fn argument(mut self, write: impl FnOnce(&mut Self)) -> Self {
+        self.bytes[1] += 1;
+        write(&mut self);
         self
     }
 }
@@ -58,41 +73,64 @@ fn sized(out: &mut Vec<u8>, tag: u8, len: usize) {
     out.extend(i32::try_from(len).unwrap_or(i32::MAX).to_le_bytes());
 }
 
-fn string(out: &mut Vec<u8>, wtf8: &[u8]) {
-    sized(out, if wtf8.is_ascii() { b'a' } else { b'u' }, wtf8.len());
+fn string(out: &mut Vec<u8>, wtf8: &[u8], flags: u8) {
+    sized(out, flags | if wtf8.is_ascii() { b'a' } else { b'u' }, wtf8.len());
     out.extend(wtf8);
 }
 
-fn write(out: &mut Vec<u8>, value: &Value) {
-    match value {
-        Value::Null => out.push(b'N'),
-        Value::Bool(truth) => out.push(if *truth { b'T' } else { b'F' }),
-        Value::Int(number) => match i32::try_from(*number) {
-            Ok(small) => {
-                out.push(b'i');
-                out.extend(small.to_le_bytes());
+impl<'v> Writer<'_, 'v> {
+    fn write(&mut self, value: &'v Value, in_list: bool) {
+        let out = &mut self.request.bytes;
+        match value {
+            Value::Null => out.push(b'N'),
+            Value::Bool(truth) => out.push(if *truth { b'T' } else { b'F' }),
+            Value::Int(number) => match i32::try_from(*number) {
+                Ok(small) => {
+                    out.push(b'i');
+                    out.extend(small.to_le_bytes());
+                }
+                Err(_) => long(out, &BigInt::from(*number)),
+            },
+            Value::BigInt(digits) => long(out, &decimal(digits)),
+            Value::Float(number) => {
+                out.push(b'g');
+                out.extend(number.to_le_bytes());
             }
-            Err(_) => long(out, &BigInt::from(*number)),
-        },
-        Value::BigInt(digits) => long(out, &decimal(digits)),
-        Value::Float(number) => {
-            out.push(b'g');
-            out.extend(number.to_le_bytes());
+            Value::String(text) => string(out, text.wtf8(), 0),
+            Value::Array(items) => {
+                sized(out, b'[', items.len());
+                for item in items {
+                    self.write(item, true);
+                }
+            }
+            Value::Object(object) => {
+                out.push(b'{');
+                for (key, item) in object.iter() {
+                    if in_list {
+                        self.repeated_key(key);
+                    } else {
+                        string(&mut self.request.bytes, key.wtf8(), 0);
+                    }
+                    self.write(item, in_list);
+                }
+                self.request.bytes.push(b'0');
+            }
         }
-        Value::String(text) => string(out, text.wtf8()),
-        Value::Array(items) => {
-            sized(out, b'[', items.len());
-            for item in items {
-                write(out, item);
+    }
+
+    fn repeated_key(&mut self, key: &'v Text) {
+        self.recent.resize(256, None);
+        let Request { bytes, marked } = self.request;
+        match &mut self.recent[usize::from(FxBuildHasher.hash_one(key.wtf8()).to_le_bytes()[0])] {
+            Some((known, number)) if *known == key => {
+                bytes.push(b'r');
+                bytes.extend(number.to_le_bytes());
             }
-        }
-        Value::Object(object) => {
-            out.push(b'{');
-            for (key, item) in object.iter() {
-                string(out, key.wtf8());
-                write(out, item);
+            slot => {
+                string(bytes, key.wtf8(), MARK);
+                *slot = Some((key, *marked));
+                *marked += 1;
             }
-            out.push(b'0');
         }
     }
 }

@@ -16,6 +16,9 @@ use std::fmt::Display;
 
 use pyo3::prelude::*;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 pyo3::import_exception!(gradebox._errors, ConfigError);
 pyo3::import_exception!(gradebox._errors, FatalError);
 
