@@ -71,3 +71,12 @@ impl fmt::Display for ErrorKind {
         self.serialize(f)
     }
 }
+
+/// What one call of a grader's code gave.
+#[derive(Clone, Debug)]
+pub struct Graded {
+    /// The score, or why there is none.
+    pub result: Result<Scored, GradeError>,
+    /// What it printed, up to the `logs` limit.
+    pub logs: String,
+}

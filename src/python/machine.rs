@@ -163,6 +163,11 @@ impl Machine {
         Ok(Layer { snapshot: base.snapshot.clone(), patch: Some(patch), addresses: self.addresses.clone() })
     }
 
+    /// To be called once all of its memory has been read, as for a snapshot.
+    pub(super) fn discard_pages(&mut self) {
+        self.instance.discard_pages();
+    }
+
     /// A layer that starts where this machine stands.
     pub(super) fn snapshot(&self) -> Result<Layer, Stop> {
         let snapshot = Snapshot::of(&self.role.installation.engine, self.instance.memory(), STACK_TOP)?;

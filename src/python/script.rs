@@ -16,7 +16,7 @@ use crate::cache::SetupError;
 use crate::failure::size;
 use crate::json::Value;
 use crate::limits::Limits;
-use crate::outcome::{ErrorKind, GradeError, Scored};
+use crate::outcome::{ErrorKind, GradeError, Graded};
 use crate::sandbox::{Call, ReadOnly, Stop};
 
 /// Where a grader and its files appear in the guest.
@@ -48,15 +48,6 @@ pub enum LoadError {
     Grader(GradeError),
 }
 
-/// What one call of a grader gave.
-#[derive(Clone, Debug)]
-pub struct Graded {
-    /// The score, or why there is none.
-    pub result: Result<Scored, GradeError>,
-    /// What it printed, up to the `logs` limit.
-    pub logs: String,
-}
-
 /// The stages before grading, in order.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Stage {
@@ -73,6 +64,7 @@ pub struct Script {
     prepare: Request,
     limits: Limits,
     warnings: Vec<String>,
+    needs_output_json: bool,
     /// The last stage that leaves the same memory for every row, and nothing else.
     repeatable: Stage,
     hot: Arc<Slot>,
@@ -88,9 +80,11 @@ impl Script {
         }
         let installation = runtime.installation().await?;
         let mut libraries = installation.all_libraries_for(&source.text);
+        // Only the grader's own source is studied.
+        let needs_output_json = source.files.iter().any(|(name, _)| is_module(name));
         let mut files = ReadOnly::default();
         for (name, bytes) in source.files {
-            if name.rsplit_once('.').is_some_and(|(_, extension)| extension == "py") {
+            if is_module(&name) {
                 libraries = libraries.with(installation.all_libraries_for(&String::from_utf8_lossy(&bytes)));
             }
             files.add_file(&format!("{FOLDER}/{name}"), bytes);
@@ -106,6 +100,7 @@ impl Script {
             prepare: Request::new("_gradebox.script:prepare").text(&path),
             limits: limits.clone(),
             warnings: Vec::new(),
+            needs_output_json,
             repeatable: Stage::Nothing,
             hot: Arc::default(),
         };
@@ -116,6 +111,11 @@ impl Script {
     /// What may spoil rows although the grader loads, each with its line.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// Whether its code could tell a sample without `output_json` from one with it.
+    pub fn needs_output_json(&self) -> bool {
+        self.needs_output_json
     }
 
     /// Grades one row in a fresh sandbox. Its randomness depends on `seed` and on the row alone.
@@ -153,11 +153,11 @@ impl Script {
 
     /// Runs the stages before grading to find their faults, and how many of them a snapshot can stand for.
     async fn study(&mut self) -> Result<(), GradeError> {
-        let (mut warnings, mut repeatable) = (String::new(), Stage::Nothing);
+        let (mut findings, mut repeatable) = (String::new(), Stage::Nothing);
         let (ended, _) = self
             .in_sandbox(async |call, role| {
                 let mut machine = self.start(&self.layer, call, role).await?;
-                warnings = self.prepare(&mut machine).await?;
+                findings = self.prepare(&mut machine).await?;
                 let prepared = machine.process().is_pure();
                 repeatable = if prepared { Stage::Prepare } else { Stage::Nothing };
                 let used_generators = self.run_body(&mut machine, BODY_SEED).await?;
@@ -178,7 +178,9 @@ impl Script {
                 Ok(b"V".into())
             })
             .await;
-        self.warnings = warnings.lines().map(str::to_owned).collect();
+        let mut findings = findings.lines();
+        self.needs_output_json |= findings.next() != Some("text");
+        self.warnings = findings.map(str::to_owned).collect();
         self.repeatable = repeatable;
         match ended {
             // The hosted service would have loaded it, so each row says why we cannot.
@@ -205,7 +207,7 @@ impl Script {
         Machine::start(layer, self.installation.process(call, Some(self.files.clone())), role.clone()).await
     }
 
-    /// Gives the warnings, one to a line.
+    /// Gives what the grader needs of a sample, `text` or `json`, and then the warnings, one to a line.
     async fn prepare(&self, machine: &mut Machine) -> Result<String, Stop> {
         machine.process().freeze();
         machine.process().call.restart(self.limits.time.max(PREPARE_TIME));
@@ -229,8 +231,13 @@ impl Script {
             self.installation.shelf.put(&self.hot, || {
                 if self.hot.layer().is_some() { machine.snapshot() } else { machine.patch_on(&self.layer) }.ok()
             });
+            machine.discard_pages();
             // That was our work, not the grader's.
             call.restart(self.limits.time);
         }
     }
+}
+
+fn is_module(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| extension == "py")
 }

@@ -78,9 +78,12 @@ impl Stack {
         let marker = 0u8;
         let here = (&raw const marker).addr();
         let seen = self.seen.get_or_insert(here..here);
-        let before = seen.len();
-        *seen = seen.start.min(here)..seen.end.max(here);
-        self.held.grow_now(seen.len() - before)
+        let wider = seen.start.min(here)..seen.end.max(here);
+        let affordable = self.held.grow_now(wider.len() - seen.len());
+        if affordable {
+            *seen = wider;
+        }
+        affordable
     }
 }
 
@@ -159,6 +162,11 @@ impl Instance {
         let function = self.exports.get_typed_func(&mut self.store, name).map_err(Stop::internal)?;
         self.store.data_mut().interrupt = Some((function, argument));
         Ok(())
+    }
+
+    /// Has its pages given back when it ends. Each page that it has read would slow every later reset of its slot.
+    pub(crate) fn discard_pages(&mut self) {
+        self.reset.discard = true;
     }
 
     pub(crate) fn process(&mut self) -> &mut Process {

@@ -23,22 +23,22 @@ thread_local! {
 /// Counts the time from [`begin`](Self::begin) until it is dropped.
 pub(super) struct Reset {
     first_len: usize,
+    pub(super) discard: bool,
     began: Option<Instant>,
 }
 
 impl Reset {
     pub(super) fn new(first_len: usize) -> Self {
-        Self { first_len, began: None }
+        Self { first_len, discard: false, began: None }
     }
 
     /// `memory` is a whole guest memory, which is about to be dropped.
     pub(super) fn begin(&mut self, memory: &mut [u8]) {
         RESTORED.set(RESTORED.get().saturating_add(1));
         let due = RESTORING.get() > BETWEEN_RELEASES && RESTORED.get() > FEWEST_BETWEEN_RELEASES;
-        if due || memory.len() > self.first_len + LARGE_GROWTH {
+        if due || self.discard || memory.len() > self.first_len + LARGE_GROWTH {
             RESTORING.set(Duration::ZERO);
             RESTORED.set(0);
-            #[cfg(target_os = "linux")]
             release(memory);
         }
         self.began = Some(Instant::now());
@@ -51,9 +51,14 @@ impl Drop for Reset {
     }
 }
 
+/// Elsewhere the pool keeps no pages.
+#[cfg(not(target_os = "linux"))]
+pub(super) fn release(_: &mut [u8]) {}
+
+/// `memory` is a whole guest memory, which is about to be dropped.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code)]
-fn release(memory: &mut [u8]) {
+pub(super) fn release(memory: &mut [u8]) {
     // SAFETY: a guest memory is whole pages of a private mapping, borrowed here exclusively. Discarding them
     // only changes their bytes, back to the snapshot's. If it fails, the pool restores them as usual.
     let _ = unsafe { rustix::mm::madvise(memory.as_mut_ptr().cast(), memory.len(), rustix::mm::Advice::LinuxDontNeed) };

@@ -6,6 +6,7 @@ use std::path::Path;
 use wasm_encoder::{ConstExpr, Encode, ExportKind, ExportSection, MemorySection, MemoryType, SectionId};
 use wasmtime::{Instance, Module, Store};
 
+use super::reset::release;
 use super::{Engine, Stop};
 
 pub(super) const PAGE: usize = 1 << 16;
@@ -30,12 +31,13 @@ impl Patch {
         let mut store = Store::new(base.module.engine(), ());
         store.set_epoch_deadline(u64::from(u32::MAX));
         let holder = Instance::new(&mut store, &base.module, &[]).map_err(Stop::internal)?;
-        let before = holder.get_memory(&mut store, "memory").map_or(&[][..], |it| it.data(&store));
+        let before = holder.get_memory(&mut store, "memory").map_or(&mut [][..], |it| it.data_mut(&mut store));
         let blocks = (0..).step_by(Self::BLOCK).zip(memory.chunks(Self::BLOCK)).skip(start as usize / Self::BLOCK);
         let changed =
             blocks.filter(|&(at, block)| block != before.get(at..at + Self::BLOCK).unwrap_or(&[0; Self::BLOCK]));
         let most = memory.len() / 16 / Self::BLOCK;
         let blocks: Vec<_> = changed.take(most).map(|(at, block)| (at, block.into())).collect();
+        release(before);
         Ok((blocks.len() < most).then_some(Self { memory_len: memory.len(), blocks }))
     }
 

@@ -9,8 +9,7 @@ use crate::cache::{At, Cache, SetupError, key};
 use crate::failure::size;
 use crate::json::Value;
 use crate::limits::Limits;
-use crate::outcome::{ErrorKind, GradeError, Scored};
-use crate::python::Graded;
+use crate::outcome::{ErrorKind, GradeError, Graded, Scored};
 use crate::sandbox::{Call, Descriptor, Engine, Process, Program, Sink, Stop};
 
 /// Part of the cache's key. Raise it when a module's checks or rewriting change.

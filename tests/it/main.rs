@@ -1,6 +1,7 @@
 //! Tests that drive the real binary, one module for each topic.
 
 mod analysis;
+mod arguments;
 mod audit;
 mod code_exec;
 mod config;

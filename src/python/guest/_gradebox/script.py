@@ -14,6 +14,7 @@ from typing import Any
 from . import replies
 from .adapters.versions.scopes import keep_locals
 from .preload import preload
+from .reads import ignores_output_json
 
 _MODULE = "grader"
 
@@ -27,13 +28,17 @@ class _BadGraderError(Exception):
 
 
 def prepare(path: str) -> bytes:
-    """Compile the grader and import what it names. The value is the warnings, one to a line."""
+    """Compile the grader and import what it names.
+
+    The value is a line that says whether the grader needs `output_json`, and then the warnings, one to a line.
+    """
     global _path, _code
     _path = path
     try:
         with open(path, encoding="utf-8-sig") as file:
             source = file.read()
         tree = ast.parse(source, path)
+        needs = "text" if ignores_output_json(source, tree) else "json"
         if "exec" in source:
             keep_locals(tree)
         _code = compile(tree, path, "exec", dont_inherit=True)
@@ -44,7 +49,7 @@ def prepare(path: str) -> bytes:
     except BaseException as error:
         return replies.failure(error)
     gc.freeze()
-    return replies.value("\n".join(warnings))
+    return replies.value("\n".join([needs, *warnings]))
 
 
 def run_body() -> bytes:
