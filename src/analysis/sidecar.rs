@@ -8,8 +8,8 @@ use super::table::Table;
 use super::{Refusal, refusal};
 use crate::json::{Object, Value};
 use crate::limits::Limits;
-use crate::row::{Sample, label};
-use crate::wording::{input_name, rows};
+use crate::row::Sample;
+use crate::wording::{filled, input_name, rows};
 use crate::{Dataset, Row};
 
 pub struct Sidecar {
@@ -180,6 +180,5 @@ fn as_sample(value: Value) -> Sample {
 }
 
 fn text(row: &Row, name: &str) -> Option<String> {
-    let value = row.field(name).filter(|value| !value.is_null())?;
-    Some(label(value).into_owned()).filter(|text| !text.is_empty())
+    row.field(name).and_then(filled).map(String::from)
 }

@@ -11,12 +11,24 @@ use super::Failure;
 use crate::files::folder_of;
 use crate::wording::input_name;
 
+/// A name that ends so asks for a format.
+const FORMATS: [&str; 10] = ["csv", "tsv", "xlsx", "parquet", "pdf", "md", "html", "xml", "json", "jsonl"];
+
 pub(super) struct Destination<'a> {
     /// A file, or `-` for standard output.
     pub path: &'a Path,
     pub overwrite: bool,
+    pub contents: Contents,
+}
+
+/// What goes into a destination.
+#[derive(Clone, Copy)]
+pub(super) struct Contents {
+    pub format: &'static str,
+    /// Those that suit the format, the best first.
+    pub extensions: &'static [&'static str],
     /// For a report, how it begins. An earlier one is replaced without asking.
-    pub own_start: Option<&'static str>,
+    pub start: Option<&'static str>,
 }
 
 fn duplicate(stream: impl AsFd) -> io::Result<File> {
@@ -27,6 +39,10 @@ fn metadata(path: &Path, standard: impl AsFd) -> io::Result<Metadata> {
     if path == "-" { duplicate(standard)?.metadata() } else { fs::metadata(path) }
 }
 
+pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
+}
+
 /// Checks each destination, and that no two are the same.
 pub(super) fn check_all(destinations: &[Destination], inputs: &[&Path]) -> Result<(), Failure> {
     for (index, destination) in destinations.iter().enumerate() {
@@ -34,13 +50,14 @@ pub(super) fn check_all(destinations: &[Destination], inputs: &[&Path]) -> Resul
             return Err(format!("two outputs would go to {}", destination.name()).into());
         }
         destination.check(inputs)?;
+        destination.check_extension()?;
     }
     Ok(())
 }
 
 impl Destination<'_> {
     pub fn is_stdout(&self) -> bool {
-        self.path == "-"
+        self.path == "-" || self.path == "/dev/stdout"
     }
 
     /// Whether it is, or will be, a plain file.
@@ -57,11 +74,14 @@ impl Destination<'_> {
     }
 
     pub fn taken(&self) -> Failure {
-        let other_way = if self.own_start.is_none() { ", or --resume to go on with it" } else { "" };
+        let other_way = if self.contents.start.is_none() { ", or --resume to go on with it" } else { "" };
         format!("{} already exists\nhint: pass --overwrite to replace it{other_way}", self.name()).into()
     }
 
     fn resolved(&self) -> PathBuf {
+        if self.is_stdout() {
+            return "-".into();
+        }
         let unborn = || Some(folder_of(self.path).canonicalize().ok()?.join(self.path.file_name()?));
         self.path.canonicalize().ok().or_else(unborn).unwrap_or_else(|| self.path.into())
     }
@@ -81,8 +101,16 @@ impl Destination<'_> {
         Ok(())
     }
 
+    fn check_extension(&self) -> Result<(), Failure> {
+        let Contents { format, extensions, .. } = self.contents;
+        if has_extension(self.path, &FORMATS) && !has_extension(self.path, extensions) {
+            return Err(format!("{} would hold {format}\nhint: end its name in .{}", self.name(), extensions[0]).into());
+        }
+        Ok(())
+    }
+
     fn is_earlier_report(&self) -> bool {
-        self.own_start.is_some_and(|start| {
+        self.contents.start.is_some_and(|start| {
             let found = File::open(self.path).and_then(|file| io::read_to_string(file.take(start.len() as u64)));
             found.is_ok_and(|found| found == start)
         })

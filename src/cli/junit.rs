@@ -4,13 +4,15 @@ use std::fmt::{self, Display, Write as _};
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 
+use super::destination::Contents;
 use super::replay;
-use crate::row::label;
 use crate::run::Check;
+use crate::wording::filled;
 use crate::{Counts, RowResult, Status};
 
+pub(super) const CONTENTS: Contents = Contents { format: "XML", extensions: &["xml"], start: Some(START) };
 /// How every report begins.
-pub(super) const START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"gradebox\"";
+const START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"gradebox\"";
 /// XML parsers refuse very long text, and CI servers very large files.
 const MESSAGE_CHARACTERS: usize = 500;
 const BODY_CHARACTERS: usize = 20_000;
@@ -35,7 +37,7 @@ impl Junit {
     }
 
     pub fn add(&mut self, result: &RowResult) -> io::Result<()> {
-        let name = result.id.as_ref().map(label).filter(|id| !id.is_empty());
+        let name = result.id.as_ref().and_then(filled);
         let name = name.unwrap_or_else(|| format!("row {}", result.row).into());
         let problem = (result.status != Status::Pass).then(|| {
             let (element, kind, message) = match &result.error {

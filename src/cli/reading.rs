@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use super::args::Grading;
+use super::destination::has_extension;
 use super::{Failure, terminal};
 use crate::json::{Object, Value};
 use crate::limits::Limits;
@@ -30,14 +31,11 @@ pub(super) struct Reading {
 
 /// Refuses data that is not there, or that has changed places with the grader.
 pub(super) fn check_paths(grader: &Path, data: Option<&Path>) -> Result<(), Failure> {
-    let is_one_of = |path: &Path, kinds: &[&str]| {
-        path.extension().is_some_and(|found| kinds.iter().any(|kind| found.eq_ignore_ascii_case(kind)))
-    };
-    if grader == "-" || is_one_of(grader, &["jsonl", "ndjson", "csv", "tsv"]) {
+    if grader == "-" || has_extension(grader, &["jsonl", "ndjson", "csv", "tsv"]) {
         return Err(format!("{} cannot be the grader\nhint: GRADER comes first, then DATA", input_name(grader)).into());
     }
     let Some(data) = data.filter(|data| *data != "-") else { return Ok(()) };
-    if is_one_of(data, &["py", "wasm", "yaml", "yml"]) {
+    if has_extension(data, &["py", "wasm", "yaml", "yml"]) {
         let hint = "GRADER comes first, then DATA, which is JSON Lines, a JSON array or CSV";
         return Err(format!("{} cannot be the data\nhint: {hint}", data.display()).into());
     }

@@ -2,11 +2,12 @@
 
 use crate::outcome::GradeError;
 use crate::row::label;
+use crate::wording::filled;
 use crate::{GraderResult, RowResult, Status};
 
 /// Such as "row 7 (id eggs)".
 pub(super) fn name(result: &RowResult) -> String {
-    let id = result.id.as_ref().map(label).filter(|id| !id.is_empty());
+    let id = result.id.as_ref().and_then(filled);
     format!("row {}{}", result.row, id.map(|id| format!(" (id {id})")).unwrap_or_default())
 }
 

@@ -4,10 +4,12 @@ use std::io::{BufWriter, ErrorKind};
 use std::path::PathBuf;
 
 use super::analysing::Analysing;
-use super::destination::{Destination, check_all};
+use super::destination::{Contents, Destination, check_all};
 use super::{Exit, Failure, summary, terminal};
 use crate::analysis::report::{Options, Report, START};
 use crate::wording::rows;
+
+const PAGE: Contents = Contents { format: "a web page", extensions: &["html"], start: Some(START) };
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -33,7 +35,7 @@ pub(super) fn run(args: &Args) -> Result<Exit, Failure> {
     let Args { results, analysing, .. } = args;
     let beside = || if results.is_file() { results.with_extension("html") } else { "report.html".into() };
     let path = args.out.clone().or_else(|| (!analysing.json).then(beside));
-    let page = path.as_deref().map(|path| Destination { path, overwrite: args.overwrite, own_start: Some(START) });
+    let page = path.as_deref().map(|path| Destination { path, overwrite: args.overwrite, contents: PAGE });
     let to_stdout = page.as_ref().is_some_and(Destination::is_stdout);
     if to_stdout && analysing.json {
         return Err("the page and the JSON cannot both go to standard output".into());

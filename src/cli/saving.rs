@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::destination::Destination;
+use super::destination::{Contents, Destination};
 use super::reading::Data;
 use super::signals::{Ending, Signals};
 use super::{Failure, terminal};
@@ -14,6 +14,8 @@ use crate::digest::Digest;
 use crate::run::{Journal, Ledger};
 use crate::wording::rows;
 use crate::{Grader, RowResult, Status};
+
+const RESULTS: Contents = Contents { format: "JSON Lines", extensions: &["jsonl", "json"], start: None };
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -38,7 +40,7 @@ impl Saving {
     }
 
     pub fn destination(&self) -> Option<Destination<'_>> {
-        Some(Destination { path: self.out.as_deref()?, overwrite: self.overwrite || self.resumes(), own_start: None })
+        Some(Destination { path: self.out.as_deref()?, overwrite: self.overwrite || self.resumes(), contents: RESULTS })
     }
 
     pub fn is_to_file(&self) -> bool {
@@ -53,14 +55,7 @@ impl Saving {
         if self.retry_errors && data.is_some_and(|data| !is_file(data)) {
             return Err("--retry-errors reads the data twice, so it must be a file".into());
         }
-        match self.out.as_deref().and_then(Path::extension).map(std::ffi::OsStr::to_ascii_lowercase) {
-            Some(kind) if ["csv", "tsv", "xlsx", "parquet", "html", "xml"].iter().any(|other| kind == *other) => {
-                let hint =
-                    "end the name in .jsonl; `gradebox report` makes a page of that file, and --junit writes XML";
-                Err(format!("--out writes JSON Lines, not .{}\nhint: {hint}", kind.display()).into())
-            }
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     /// Takes hold of the results file, if there is one, and changes nothing in it.

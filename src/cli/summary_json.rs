@@ -2,12 +2,13 @@
 
 use serde_json::{Map, Value, json};
 
+use super::destination::Contents;
 use crate::graders::Audit;
 use crate::run::{Check, Duplicates, Slices};
 use crate::{CommonError, Counts, GraderSummary, Summary};
 
-/// How every summary begins.
-pub(super) const START: &str = "{\n  \"summary_format\":";
+pub(super) const CONTENTS: Contents =
+    Contents { format: "JSON", extensions: &["json"], start: Some("{\n  \"summary_format\":") };
 
 pub(super) struct Run {
     pub complete: bool,

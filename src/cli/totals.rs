@@ -10,10 +10,8 @@ use super::reading::Preview;
 use super::values::{finite, rate};
 use super::{Exit, Failure, summary, summary_json};
 use crate::graders::Audit;
-use crate::json::Value;
-use crate::row::label;
 use crate::run::{Gates, Ids, Recording, Slices};
-use crate::wording::rows;
+use crate::wording::{filled, rows};
 use crate::{RowResult, Summary};
 
 #[derive(clap::Args)]
@@ -58,8 +56,8 @@ impl Reporting {
     /// Where the JUnit report and the JSON summary go.
     #[expect(clippy::doc_markdown, reason = "it is a name")]
     pub fn destinations(&self, overwrite: bool) -> [Option<Destination<'_>>; 2] {
-        [(&self.junit, junit::START), (&self.summary, summary_json::START)]
-            .map(|(path, start)| Some(Destination { path: path.as_deref()?, overwrite, own_start: Some(start) }))
+        [(&self.junit, junit::CONTENTS), (&self.summary, summary_json::CONTENTS)]
+            .map(|(path, contents)| Some(Destination { path: path.as_deref()?, overwrite, contents }))
     }
 
     /// Whether a run is of use even if nobody reads its results.
@@ -124,11 +122,11 @@ impl Totals {
 
     pub fn add(&mut self, result: &RowResult) -> io::Result<()> {
         self.summary.add(result);
-        if let Some(id) = result.id.as_ref().map(label).filter(|id| !id.is_empty()) {
+        if let Some(id) = result.id.as_ref().and_then(filled) {
             self.ids.add(&id, result.row);
             self.unseen_id_field = None;
         }
-        self.unseen.retain(|field| result.fields.get(field).is_none_or(Value::is_null));
+        self.unseen.retain(|field| result.fields.get(field).and_then(filled).is_none());
         self.audit = Some(result.audit.clone());
         self.junit.as_mut().map_or(Ok(()), |junit| junit.add(result))?;
         self.slices.iter_mut().try_for_each(|slices| slices.add(result)).map_err(io::Error::other)

@@ -1,7 +1,7 @@
 //! Reads the values of arguments.
 
 pub(super) fn finite(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number")
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number")
 }
 
 pub(super) fn amount(text: &str) -> Result<f64, &'static str> {

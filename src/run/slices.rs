@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::Counts;
 use crate::graders::RowResult;
-use crate::row::label;
+use crate::wording::filled;
 
 pub(crate) const MAX_SLICES: usize = 10_000;
 
@@ -21,8 +21,7 @@ impl Slices {
     }
 
     pub fn add(&mut self, result: &RowResult) -> Result<(), String> {
-        let value = result.fields.get(&self.field).filter(|value| !value.is_null()).map(label);
-        let value = value.filter(|text| !text.is_empty()).map(String::from);
+        let value = result.fields.get(&self.field).and_then(filled).map(String::from);
         self.counts.entry(value).or_default().add(result.status, result.score);
         if self.counts.len() > MAX_SLICES {
             let field = &self.field;

@@ -76,9 +76,10 @@ fn slices_and_gates_are_summed_up() {
 
 #[test]
 fn a_run_and_its_report_have_the_same_slices() {
-    let project = Project::with(&[("g.json", SAME), ("rows.csv", "n,want,output\n10,a,a\n,a,a\nx,a,a\n2,a,a\n")]);
+    let rows = ["10", "\"\"", "\"x\"", "NaN", "2"].map(|n| format!(r#"{{"n": {n}, "want": "a", "output": "a"}}"#));
+    let project = Project::with(&[("g.json", SAME), ("rows.jsonl", &rows.join("\n"))]);
     let json = |args| serde_json::from_str::<Value>(&project.run(args).stdout).unwrap();
-    let slices = json("run g.json rows.csv --by n --out r.jsonl --summary -")["slices"]["n"].take();
+    let slices = json("run g.json rows.jsonl --by n --out r.jsonl --summary -")["slices"]["n"].take();
     let values: Value = slices.as_array().unwrap().iter().map(|slice| slice["value"].clone()).collect();
     assert_eq!(values, json!(["2", "10", "x", null]));
     assert_eq!(json("report r.jsonl --by n --json")["slices"][0]["values"], slices);

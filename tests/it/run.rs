@@ -68,7 +68,9 @@ fn slips_in_the_arguments_are_named() {
     let project = Project::with(&[("g.json", SAME), ("rows.csv", "want,reply,language\na,a,en\n")]);
     project.run("run rows.csv g.json").assert_refused("GRADER comes first");
     project.run("validate g.json g.py").assert_refused("GRADER comes first");
-    project.run("run g.json rows.csv --out out.csv").assert_refused("--out writes JSON Lines");
+    project.run("run g.json rows.csv --out out.csv").assert_refused("out.csv would hold JSON Lines");
+    project.run("run g.json rows.csv --summary out.md").assert_refused("end its name in .json");
+    project.run("run g.json rows.csv --out /dev/stdout --summary -").assert_refused("two outputs");
     for (flags, hint) in [
         ("", "--output-field can name one of `want`, `reply`, `language`"),
         ("--output-field reply --by langauge", "did you mean `language`?"),

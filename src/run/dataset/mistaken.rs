@@ -29,8 +29,11 @@ pub(super) fn whole_table(only: &Object) -> Option<String> {
     let is_by_column = only.len() > 1 && only.iter().all(|(_, column)| column.as_object().is_some_and(is_numbered));
     let is_by_index = is_numbered(only) && only.iter().all(|(_, row)| row.as_object().is_some());
     let is_split = ["columns", "data"].iter().all(|key| only.get(key).and_then(Value::as_array).is_some());
-    if is_by_column || is_by_index || is_split {
-        let hint = r#"in pandas, save it with to_json(orient="records", lines=True)"#;
+    let lengths: Vec<_> = only.iter().map(|(_, column)| column.as_array().map_or(0, <[Value]>::len)).collect();
+    let is_by_list = lengths.len() > 1 && lengths.iter().all(|&length| length > 1 && length == lengths[0]);
+    if is_by_column || is_by_index || is_split || is_by_list {
+        let hint =
+            r#"in pandas, save it with to_json(orient="records", lines=True); if it is one row, pass --format json"#;
         return Some(format!("it is one object that holds a whole table\nhint: {hint}"));
     }
     let holds_rows = |list: &Value| list.as_array().and_then(<[Value]>::first).is_some_and(is_plainly_a_row);

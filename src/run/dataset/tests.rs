@@ -83,6 +83,7 @@ fn json_that_is_no_list_of_rows_is_not_graded_as_one() {
     };
     for (text, problem) in [
         (r#"{"want": {"0": "a", "1": "b"}, "output": {"0": "a", "1": "c"}}"#, "a whole table"),
+        (r#"{"want": ["a", "b"], "output": ["a", "c"]}"#, "a whole table"),
         (r#"{"0": {"output": "a"}, "1": {"output": "b"}}"#, "a whole table"),
         (r#"{"columns": ["output"], "index": [0], "data": [["a"]]}"#, "a whole table"),
         (r#"{"id": "run-1", "data": [{"output": "a"}]}"#, r#"its rows under "data""#),
