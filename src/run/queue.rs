@@ -20,6 +20,7 @@ const WINDOW_BYTES: usize = 256 << 20;
 const BACKLOG_ROWS: usize = 1024;
 /// The work that is worth waking a thread for.
 const BATCH_ROWS: usize = 256;
+const BATCH_BYTES: usize = 2 << 20;
 
 pub(super) struct Queue<T> {
     state: Mutex<State<T>>,
@@ -41,6 +42,13 @@ struct State<T> {
     input_ended: bool,
     stopped: bool,
     failure: Option<StreamError>,
+}
+
+impl<T> State<T> {
+    /// Whether the result that is next in order is there.
+    fn has_next(&self) -> bool {
+        self.window.front().is_some_and(|(_, result)| result.is_some())
+    }
 }
 
 /// A started row's place in the order.
@@ -106,7 +114,7 @@ impl<T> Queue<T> {
         if state.stopped || state.window.len() >= WINDOW_ROWS || state.window_bytes >= WINDOW_BYTES {
             return None;
         }
-        if state.window.len() >= BACKLOG_ROWS && state.window.front().is_some_and(|(_, result)| result.is_some()) {
+        if state.window.len() >= BACKLOG_ROWS && state.has_next() {
             self.consumer.notify_one();
             return None;
         }
@@ -132,8 +140,9 @@ impl<T> Queue<T> {
         state.window_bytes += weight;
         state.unfinished -= 1;
         let all_done = state.input_ended && state.unstarted.is_empty() && state.unfinished == 0;
+        let has_batch = position == BATCH_ROWS || (state.window_bytes >= BATCH_BYTES && state.has_next());
         drop(state);
-        if all_done || position == BATCH_ROWS {
+        if all_done || has_batch {
             self.consumer.notify_one();
         }
     }
