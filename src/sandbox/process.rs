@@ -35,7 +35,7 @@ pub(crate) struct Process {
     descriptors: Vec<Option<Descriptor>>,
     pub(crate) arguments: &'static [&'static str],
     pub(crate) environment: &'static [&'static str],
-    /// Whether paths outside `/tmp` and `/dev` lead into `/tmp`. WASI's C library starts relative paths at `/`.
+    /// Whether paths outside scratch space and `/dev` lead into `/tmp`. WASI's C library starts relative paths at `/`.
     pub(crate) works_in_scratch: bool,
     random: fastrand::Rng,
     /// While set, all random bytes are zero.

@@ -17,7 +17,7 @@ use super::descriptor::{Open, Target};
 use super::files::{LONGEST_PATH, Node, resolve};
 use super::process::ROOT;
 use super::stat::filetype;
-use super::{Descriptor, Process, Stop, lock};
+use super::{Descriptor, Process, Stop, lock, scratch};
 
 type Answer<T = ()> = Result<T, Error>;
 type Memory<'a> = GuestMemory<'a>;
@@ -41,8 +41,8 @@ impl Process {
             return Err(Errno::Nametoolong.into());
         }
         let path = self.tree.follow(self.folder(folder)?, &memory.as_cow_str(path)?)?;
-        let moves = self.works_in_scratch && !matches!(path.split('/').next(), Some("tmp" | "dev"));
-        Ok(if moves { resolve("tmp", &path)? } else { path })
+        let is_known = scratch::is_root(&path) || scratch::holds(&path) || path.split('/').next() == Some("dev");
+        Ok(if self.works_in_scratch && !is_known { resolve("tmp", &path)? } else { path })
     }
 
     fn find(&self, memory: &Memory, folder: Fd, path: GuestPtr<str>) -> Answer<Target> {

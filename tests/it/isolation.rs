@@ -214,7 +214,8 @@ def grade(sample, item):
     open('a', 'w').close()
     return os.stat('a').st_ino
 ";
-    assert_eq!(scores(grader, &numbered_rows(0..ROWS), "--jobs 1"), vec![json!(2.0); ROWS]);
+    let without_snapshot = scores(&format!("import time\ntime.time(){grader}"), &numbered_rows(0..1), "");
+    assert_eq!(scores(grader, &numbered_rows(0..ROWS), ""), vec![without_snapshot[0].clone(); ROWS]);
 }
 
 #[tokio::test]

@@ -142,7 +142,11 @@ fn what_was_not_fetched_is_unsupported_when_reached_for_in_a_roundabout_way() {
 #[test]
 fn a_candidate_that_names_a_library_which_cannot_be_fetched_causes_no_error() {
     let home = Home::newly_installed();
-    home.assert_true("import gradebox", "gradebox.run('print(1) # import rouge' + '_score').stdout == '1\\n'");
+    let code =
+        "import subprocess, sys\nsubprocess.run([sys.executable, '-c', 'if 0: import rouge' + '_score'])\nprint(1)";
+    home.0.write("row.jsonl", json!({"completion": code, "in": "", "out": "1"}).to_string());
+    home.0.write("grader.json", r#"{"type": "code_exec", "test_inputs_field": "in", "expected_field": "out"}"#);
+    home.run("run grader.json row.jsonl --out -").assert_outcomes(&json!([1]));
 }
 
 #[test]
