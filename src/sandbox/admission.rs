@@ -1,8 +1,9 @@
 //! Keeps the calls in flight within this machine's memory and the engine's pools, by making them wait.
 //!
 //! Every call takes a *seat*. Beyond [`LIGHT_BYTES`] it borrows *spare* memory, which it never waits for. If
-//! there is none it takes *room* for all that its limits allow, and one that outgrows [`LIGHT_CHILDREN`] takes room and then a *crowd* permit. Each is taken once
-//! and in that order, so waits cannot form a cycle, and no score depends on what else is running.
+//! there is none it takes *room* for all that its limits allow, and one that outgrows [`LIGHT_CHILDREN`] takes room
+//! and then a *crowd* permit. Each is taken once and in that order, so waits cannot form a cycle, and no score
+//! depends on what else is running.
 
 use std::num::NonZero;
 use std::sync::Arc;

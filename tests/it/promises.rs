@@ -8,6 +8,7 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 const THREAT_MODEL: &str = include_str!("../../docs/threat-model.md");
+const LIMITS: &str = include_str!("../../docs/limits.md");
 
 /// Those that are not ignored.
 fn tests() -> BTreeSet<String> {
@@ -31,10 +32,20 @@ fn promises(page: &str) -> impl Iterator<Item = &str> {
 #[test]
 fn every_promise_names_tests_that_exist() {
     let tests = tests();
-    assert!(promises(THREAT_MODEL).next().is_some());
-    for row in promises(THREAT_MODEL) {
-        for name in row.rsplit('|').nth(1).unwrap().split(',').map(|name| name.trim_matches([' ', '`'])) {
-            assert!(tests.contains(name), "there is no test `{name}`, which is named in:\n{row}");
+    for page in [THREAT_MODEL, LIMITS] {
+        assert!(promises(page).next().is_some());
+        for row in promises(page) {
+            for name in row.rsplit('|').nth(1).unwrap().split(',').map(|name| name.trim_matches([' ', '`'])) {
+                assert!(tests.contains(name), "there is no test `{name}`, which is named in:\n{row}");
+            }
         }
     }
+}
+
+#[test]
+fn every_limit_is_on_its_page() {
+    let defaults: toml::Table = toml::from_str(include_str!("../../limits.toml")).unwrap();
+    let keys = promises(LIMITS).flat_map(|row| row.split('|').nth(1).unwrap().split(','));
+    let listed: BTreeSet<_> = keys.map(|key| key.trim_matches([' ', '`'])).collect();
+    assert_eq!(listed, defaults.keys().map(String::as_str).collect());
 }

@@ -1,6 +1,6 @@
 //! The host's half of the guest package `rapidfuzz`.
 //!
-//! [`call`] answers a [`Request`], which names a [`Task`] and carries sequences. The guest chooses
+//! [`answer`] takes a [`Request`], which names a [`Task`] and carries sequences. The guest chooses
 //! every byte of it, so all work and memory are charged to a [`Budget`].
 
 mod measure;
@@ -55,7 +55,7 @@ async fn within(caller: &Call, memory: usize, request: &[u8]) -> Result<Result<V
 }
 
 /// Answers with little-endian doubles, or for [`Task::Simplify`] with UTF-8.
-pub(crate) fn call(request: &[u8], budget: &Budget) -> Result<Vec<u8>, Refusal> {
+fn call(request: &[u8], budget: &Budget) -> Result<Vec<u8>, Refusal> {
     let request = Request::parse(request)?;
     let (texts, _held) = request.texts(budget)?;
     let (queries, choices) = texts.split_at_checked(request.queries).ok_or(Refusal::Malformed)?;
@@ -92,7 +92,7 @@ pub(crate) fn call(request: &[u8], budget: &Budget) -> Result<Vec<u8>, Refusal> 
 }
 
 /// Whether answering could take more than about a millisecond.
-pub(crate) fn is_heavy(request: &[u8]) -> bool {
+fn is_heavy(request: &[u8]) -> bool {
     Request::parse(request).is_ok_and(|request| request.most_steps() > HEAVY_STEPS)
 }
 
