@@ -106,6 +106,9 @@ def works_manager():
 
         assert exit_code(work) == 0
         assert dict(table) == {"a": [], "b": 2} and space.n == 2 and table.get("c") is None
+        items = same = manager.list([1])
+        items *= 2
+        assert list(same) == [1, 1]
         with mp.Pool(2) as pool:
             pool.starmap(report, [(results, 1), (results, 2)])
         assert results.get() + results.get() == 3

@@ -3,7 +3,9 @@ import contextlib
 import contextvars
 import ctypes
 import logging
+import os
 import queue
+import select
 import sys
 import threading
 import time
@@ -339,6 +341,20 @@ def unsupported_taking_turns_inside_for_loops():
     for n in range(2):
         asks.put(n)
         assert answers.get(timeout=1) == n
+
+
+def works_a_pipe_that_fills_just_as_all_threads_go_idle():
+    from _gradebox.adapters.system import scheduler
+
+    (reader, writer), idle = os.pipe(), scheduler._idle
+
+    def fill_first(*arguments):
+        os.write(writer, b"x")
+        idle(*arguments)
+
+    scheduler._idle = fill_first
+    started(threading.Event().wait)
+    assert select.select([reader], [], [])[0] == [reader]
 
 
 def unsupported_continuing_under_a_builtin():

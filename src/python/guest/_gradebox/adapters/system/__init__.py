@@ -16,6 +16,7 @@ _PATCHES = {
     "shutil": "commands:patch_shutil",
     "multiprocessing": "forking:patch",
     "asyncio": "event_loop:patch",
+    "sqlite3": "databases:patch",
 }
 
 

@@ -45,6 +45,10 @@ def unwind(frames: Iterable[FrameType]) -> NoReturn:
     raise Unwinding
 
 
+def is_unwinding() -> bool:
+    return bool(_doomed)
+
+
 def end_unwinding() -> None:
     _watch(_UNWINDER, (frame.f_code for frame in _doomed), 0)
     _doomed.clear()

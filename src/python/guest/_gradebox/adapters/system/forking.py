@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from _gradebox import host
 
-from . import continuation, processes, semaphore, shared
+from . import continuation, manager, processes, semaphore, shared_values
 
 # `multiprocessing.synchronize` needs it. Left in place, it would make joblib think that it can start servers.
 sys.modules["_multiprocessing"] = semaphore
@@ -106,8 +106,8 @@ def patch(multiprocessing: ModuleType) -> None:
     # Its supervisor would spin on unread results, and keep their reader from its turn.
     pool.Pool._get_sentinels = lambda self: [self._change_notifier._reader]
     managers.BaseManager.start = managers.BaseManager.connect = _refuse_server
-    made: dict[str, Any] = {"Manager": shared.Manager, "Value": shared.value, "Array": shared.array}
-    made |= {"RawValue": shared.raw_value, "RawArray": shared.raw_array}
+    made: dict[str, Any] = {"Manager": manager.Manager, "Value": shared_values.value, "Array": shared_values.array}
+    made |= {"RawValue": shared_values.raw_value, "RawArray": shared_values.raw_array}
     for name, make in made.items():
         setattr(context.BaseContext, name, staticmethod(make))
         setattr(multiprocessing, name, make)

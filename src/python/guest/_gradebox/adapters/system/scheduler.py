@@ -1,8 +1,7 @@
 """Runs threads in turns on the one real stack, and does all waiting.
 
 A thread gets its turn when another blocks, and runs on top of it. When one underneath must go on, the top one
-is *set aside* if a `Continuation` can bring it back, and otherwise *dropped*. A dropped thread stays alive, and
-the row is `unsupported` if it turns out to be needed. The host's alarm brings us here from code that never blocks.
+is *set aside* if a `Continuation` can bring it back, and is otherwise `dropped`.
 """
 
 import contextlib
@@ -14,7 +13,7 @@ from typing import NoReturn
 
 from _gradebox import host
 
-from . import alarms, continuation, thread_state
+from . import alarms, continuation, dropped, thread_state, wakeup
 from .tasks import Task, Wait, now
 
 #: How long the main thread computes before others get a turn.
@@ -25,7 +24,6 @@ _LONG_TURN = 1.0
 _PATIENCE = 5.0
 #: The same for one that is sleeping on top of it.
 _GRACE = 0.25
-_SOON = 0.001
 #: These hold locks for moments, in which a thread is better not interrupted.
 _DELICATE = ("threading", "queue", "logging", "concurrent", "multiprocessing", "asyncio", "_gradebox")
 _MOST_DEFERRALS = 50
@@ -35,13 +33,11 @@ main = current = Task(bool, "MainThread")
 _below: list[tuple[Task, Wait]] = []
 #: Those that have not begun, or can be continued.
 _aside: list[Task] = []
-_dropped: list[Task] = []
 #: What a signal handler raised while the main thread was underneath.
 _raised: list[BaseException] = []
 
 #: Set while the scheduler itself runs.
 _busy = False
-_alarm_at = inf
 _deferrals = 0
 
 
@@ -66,8 +62,8 @@ def block(wait: Wait) -> bool:
             _take_signals(None)
             if wait.ready():
                 return True
-            if _dropped:
-                _check_dropped(wait)
+            if dropped.tasks:
+                dropped.check(wait)
             if wait.served and wait.has_expired():
                 return False
             wait.served = True
@@ -80,7 +76,7 @@ def block(wait: Wait) -> bool:
 
 def is_alone() -> bool:
     """Whether blocking in the host would hold no other thread up."""
-    return not (_aside or _below or _dropped)
+    return not (_aside or _below or dropped.tasks)
 
 
 def is_wanted_below() -> bool:
@@ -89,9 +85,10 @@ def is_wanted_below() -> bool:
 
 def become_only_thread() -> None:
     """Forget the other threads and the timers, as a forked child does."""
-    global main, _busy, _alarm_at
-    main, _busy, _alarm_at = current, False, inf
-    for records in (_below, _aside, _dropped, _raised, alarms.timers, alarms.pending):
+    global main, _busy
+    main, _busy = current, False
+    wakeup.forget()
+    for records in (_below, _aside, dropped.tasks, _raised, alarms.timers, alarms.pending):
         records.clear()
 
 
@@ -99,6 +96,7 @@ def _step(wait: Wait) -> None:
     """Get `current`, which is blocked, one event further."""
     over = _over_below()
     others = [task for task in _aside if task.can_go_on()]
+    seen = over + [task.wait for task in others if task.wait]
     leave_at = inf
     if _below and (over or others or _raised):
         frames = _frames(sys._getframe(1))
@@ -111,7 +109,7 @@ def _step(wait: Wait) -> None:
             leave_at = _end_of_turn([it for it in over if it.has_expired()])
             if now() < leave_at and not others:
                 began = now()
-                _idle(wait, leave_at)
+                _idle(wait, leave_at, seen)
                 if held and wait.is_over():
                     _rewind(now() - began, wait)
                 return
@@ -122,7 +120,7 @@ def _step(wait: Wait) -> None:
     if others:
         _run(others[0], wait)
     else:
-        _idle(wait, leave_at)
+        _idle(wait, leave_at, seen)
 
 
 def _guards_child(wait: Wait) -> bool:
@@ -173,7 +171,7 @@ def _drop(wait: Wait | None, over: list[Wait], frames: list[FrameType]) -> NoRet
     current.given_up = bool(_raised) or any(it.is_limit() for it in expired)
     if len(over) > len(expired) or any(task.can_go_on() for task in _aside):
         _rewind(now() - current.since, None)
-    _dropped.append(current)
+    dropped.tasks.append(current)
     continuation.unwind(frames)
 
 
@@ -186,45 +184,14 @@ def _rewind(seconds: float, own: Wait | None) -> None:
         wait.noticed = inf
 
 
-def _check_dropped(wait: Wait) -> None:
-    expired = wait.served and wait.has_expired() and not wait.dropped_thread
-    for task in _dropped:
-        if not task.can_go_on():
-            continue
-        if task.wait:
-            needed = expired or not task.given_up
-        else:
-            needed = expired and wait.timeout > task.ran
-            if expired and not task.given_up:
-                # Polling for as long again as it ran might have seen it end.
-                task.ran -= wait.timeout
-        if needed:
-            refuse(task)
-
-
-def refuse(task: Task) -> NoReturn:
-    doing = "waiting inside a `for`, a `with` or an `exec`" if task.wait else "computing"
-    host.unsupported(
-        f"thread `{task.name}` would have to continue after another thread interrupted it while it was {doing}"
-    )
-
-
-def is_dropped(task: Task) -> bool:
-    return task in _dropped
-
-
-def _idle(wait: Wait, until: float) -> None:
-    """Sleep in the host until some thread may be able to go on."""
-    global _alarm_at
-    waits = [it for it in _waits() if not it.is_over()] + [wait]
+def _idle(wait: Wait, until: float, seen: list[Wait]) -> None:
+    """Sleep in the host until some thread may be able to go on, other than those whose waits were `seen` to be over."""
+    # Not those that are over by now: a child may just have ended one, and nothing else would wake us for it.
+    waits = [it for it in _waits() if it not in seen] + [wait]
     until = min(until, *(it.deadline for it in waits))
     if until == inf and not any(it.external for it in waits):
-        for task in _dropped:
-            if task.wait is None or task.wait.deadline < inf or task.wait.external or task.can_go_on():
-                refuse(task)
-    if _alarm_at < inf:
-        _alarm_at = inf
-        host.alarm(None)
+        dropped.check_deadlock()
+    wakeup.cancel()
     began = now()
     seconds = max(min(until - began, alarms.time_to_next()), 0)
     read, write = [fd for it in waits for fd in it.read], [fd for it in waits for fd in it.write]
@@ -263,9 +230,10 @@ def _run(task: Task, wait: Wait) -> None:
             else:
                 _busy = False
             task.context.run(task.body)
-        except continuation.Unwinding:
-            raise
         except BaseException:
+            # C code may have put an exception of its own in the place of `Unwinding`.
+            if continuation.is_unwinding():
+                raise continuation.Unwinding from None
             task.fail()
         finally:
             _busy = True
@@ -276,7 +244,7 @@ def _run(task: Task, wait: Wait) -> None:
         _aside.append(task)
     elif task.continuation:
         _aside.append(task)
-    elif task not in _dropped:
+    elif task not in dropped.tasks:
         task.end()
     _below.pop()
     current = waiter
@@ -313,23 +281,20 @@ def arm() -> None:
         due += [max(wait.deadline, current.since + wait.budget()) for _, wait in _below]
         seconds = min(seconds, 0 if _raised else _TICK, min(due, default=inf) - time)
     if seconds < inf:
-        _set_alarm(seconds)
+        wakeup.within(seconds)
 
 
-def _set_alarm(seconds: float) -> None:
-    global _alarm_at
-    # An alarm that comes early does no harm, and keeping it saves a call of the host.
-    if (at := now() + seconds) < _alarm_at - _SOON:
-        _alarm_at = at
-        host.alarm(seconds)
+def checkpoint() -> None:
+    """For long-running C code to call now and then, since the alarm is noticed only in Python code."""
 
 
 def interrupt(signal: int, frame: FrameType | None) -> None:
     """The handler of the host's alarm."""
-    global _busy, _alarm_at
-    _alarm_at = inf
-    if _busy:
-        _set_alarm(_SOON)
+    global _busy
+    wakeup.forget()
+    # A signal's handler waits for C code to return, as it does natively.
+    if _busy or (alarms.timers and frame and frame.f_code is checkpoint.__code__):
+        wakeup.within(wakeup.SOON)
         return
     _busy = True
     try:
@@ -346,7 +311,7 @@ def _defers(frame: FrameType | None) -> bool:
     delicate = frame and str(frame.f_globals.get("__name__")).partition(".")[0] in _DELICATE
     _deferrals = _deferrals + 1 if delicate and _deferrals < _MOST_DEFERRALS else 0
     if _deferrals:
-        _set_alarm(_SOON)
+        wakeup.within(wakeup.SOON)
     return _deferrals > 0
 
 
@@ -355,7 +320,7 @@ def _preempt() -> None:
     if _raised or now() >= _end_of_turn(over):
         _drop(None, over, _frames(sys._getframe()))
     wait = Wait(_preempted)
-    _check_dropped(wait)
+    dropped.check(wait)
     turn_is_up = now() - current.since >= (_LONG_TURN if _below else _TICK)
     wanted: Callable[[Task], bool] = Task.can_go_on if turn_is_up else _is_timer_due
     for task in list(_aside):

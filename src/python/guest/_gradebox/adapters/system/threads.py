@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from _gradebox import host
 
-from . import continuation, scheduler, thread_state
+from . import continuation, dropped, scheduler, thread_state
 from .supply import supply
 from .tasks import Task, Wait, now
 
@@ -74,8 +74,8 @@ class _Handle(Task):
         self.thread = thread
 
     def join(self, timeout: float | None = None) -> None:
-        if self._timed_out and scheduler.is_dropped(self) and self.can_go_on():
-            scheduler.refuse(self)
+        if self._timed_out and self in dropped.tasks and self.can_go_on():
+            dropped.refuse(self)
         wait = Wait(self.is_done, timeout)
         self._timed_out = not scheduler.block(wait)
 
@@ -138,10 +138,13 @@ def _wait_for_event(event: Any, timeout: float | None = None) -> bool:
     waiter.acquire()
     event._cond._waiters.append(waiter)
     seconds = -1 if timeout is None else max(timeout, 0)
+    if event._flag:
+        # Another thread had a turn before the waiter was listed.
+        seconds = 0
     was_set = waiter.acquire(True, seconds)
     if waiter in event._cond._waiters:
         event._cond._waiters.remove(waiter)
-    return was_set
+    return was_set or bool(event._flag)
 
 
 def _join_all() -> None:

@@ -3,9 +3,8 @@
 import itertools
 import threading
 from importlib import import_module
-from math import inf
 
-from . import scheduler
+from . import wakeup
 
 _ROUNDS = 8
 
@@ -13,12 +12,11 @@ _ROUNDS = 8
 def exercise() -> None:
     for name in ("signal", "resource", "queue", "subprocess"):
         import_module(name)
-    # No alarm may outlast the build, and one that is set for the distant past is never set again.
-    scheduler._alarm_at = -inf
-    for _ in range(_ROUNDS):
-        threading.stack_size(threading.stack_size(1 << 26))
-        thread = threading.Thread(target=bool)
-        thread.start()
-        thread.join()
-    scheduler._alarm_at = inf
+    # No alarm may outlast the build.
+    with wakeup.suspended():
+        for _ in range(_ROUNDS):
+            threading.stack_size(threading.stack_size(1 << 26))
+            thread = threading.Thread(target=bool)
+            thread.start()
+            thread.join()
     vars(threading)["_counter"] = itertools.count(1).__next__
