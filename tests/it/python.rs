@@ -98,3 +98,25 @@ def grade(sample, item):
     let rows = ["operator", "call", "text"].map(|work| json!({"item": {"do": work}}).to_string());
     grade("g.py", grader, &rows.join("\n")).assert_outcomes(&json!(["unsupported", "unsupported", 4]));
 }
+
+#[test]
+fn a_floating_point_trap_spoils_a_row_only_while_it_is_set() {
+    let refused = || json!("unsupported");
+    let cases = [
+        ("with np.errstate(divide='raise'): np.log(0)", refused()),
+        ("with np.errstate(divide='raise'): text = ' 1'.strip()\n    np.log(int(text) - 1)", json!(1)),
+        ("before = np.seterr(all='raise')\n    np.seterr(**before)\n    np.log(0)", json!(1)),
+        ("with warnings.catch_warnings(action='error'): np.log(0)", refused()),
+        (
+            "with warnings.catch_warnings():\n        warnings.simplefilter('error')\n        compile('1', '', 'eval')",
+            json!(1),
+        ),
+        ("warnings.filterwarnings('error', category=UserWarning)\n    np.log(0)", json!(1)),
+        ("warnings.simplefilter('error')\n    np.log(0)", refused()),
+    ];
+    let bodies = cases.iter().enumerate().map(|(number, (body, _))| format!("def case{number}():\n    {body}\n"));
+    let grader = "import warnings, numpy as np\ndef grade(sample, item): return globals()[item['case']]() or 1\n";
+    let rows: Vec<_> = (0..cases.len()).map(|number| json!({"case": format!("case{number}")}).to_string()).collect();
+    grade("g.py", &bodies.fold(grader.to_owned(), |source, body| source + &body), &rows.join("\n"))
+        .assert_outcomes(&cases.into_iter().map(|(_, outcome)| outcome).collect());
+}

@@ -1,6 +1,8 @@
 """WebAssembly has no floating-point flags, so numpy never notices a division by zero or an overflow.
 
-The values are right all the same. Only users' code that asks for an exception would score differently.
+The values are right all the same. Only users' code that sets a *trap*, by asking numpy or `warnings` for an
+exception, would score differently. So while one is set, any step that numpy may have a part in is refused. Python
+does not show an operator's operands, so every operator counts, and every call but those known to do no arithmetic.
 """
 
 import dis
@@ -11,71 +13,99 @@ from collections.abc import Callable
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from ...hooks import is_users
 from .. import gaps
 
+_monitoring: Any = sys.monitoring  # type: ignore[attr-defined]
 _SUBSCRIPT = next(it.arg for it in dis.get_instructions(lambda a, b: a[b]) if it.opname == "BINARY_OP")
-_HARMLESS_MODULES = {"json", "re", "random", "_random", "decimal"}
-_HARMLESS_NAMES = {"seterr", "geterr", "set_printoptions", "get_printoptions", "len", "isinstance", "print"}
+_ACTING_MODES = ("raise", "call", "log")
+#: Classes and modules whose functions do no arithmetic on their arguments, and other such functions.
+_HARMLESS_OWNERS = {str, dict, list, np.errstate, warnings.catch_warnings}
+_HARMLESS_MODULES = {"ast", "decimal", "json", "random", "_random", "re", "warnings", "_py_warnings"}
+_HARMLESS = {
+    *(bool, compile, float, isinstance, len, print, repr, str),
+    *(np.errstate, np.geterr, np.seterr, np.get_printoptions, np.set_printoptions),
+}
 
 
 def patch(numpy: ModuleType) -> None:
-    vars(numpy)["seterr"] = _noticing(numpy.seterr, _acts_on_errors, _refuse_next_computation)
-    numpy.errstate.__init__ = _noticing(numpy.errstate.__init__, _acts_on_errors, lambda: _refuse("`numpy.errstate`"))
-    for name in ("simplefilter", "filterwarnings"):
-        refuse = functools.partial(_refuse, "turning warnings into errors")
-        setattr(warnings, name, _noticing(getattr(warnings, name), _raises_warnings, refuse))
+    vars(numpy)["seterr"] = _watching_after(numpy.seterr, _acts_on_errors)
+    _HARMLESS.add(numpy.seterr)
+    numpy.errstate.__init__ = _watching_after(numpy.errstate.__init__, _acts_on_errors)
+    for owner, name in (
+        (warnings, "simplefilter"),
+        (warnings, "filterwarnings"),
+        (warnings.catch_warnings, "__init__"),
+    ):
+        setattr(owner, name, _watching_after(getattr(owner, name), _raises_warnings))
+    # The filter may have come before the import.
+    if _trap():
+        _watch()
 
 
-def _refuse(what: str) -> None:
-    gaps.refuse(f"numpy cannot detect floating-point errors here, so {what} would miss them")
+def _acts_on_errors(*arguments: object) -> bool:
+    return any(mode in _ACTING_MODES for mode in arguments)
 
 
-def _refuse_next_computation() -> None:
-    """`seterr` often heads a file, so it spoils only rows that go on to anything that numpy may have a part in."""
-    monitoring = sys.monitoring  # type: ignore[attr-defined]
-    events = monitoring.events
-
-    def on_instruction(code: CodeType, offset: int) -> object:
-        operation, kind = code.co_code[offset : offset + 2]
-        if is_users(code.co_filename) and dis.opname[operation] == "BINARY_OP" and kind != _SUBSCRIPT:
-            _refuse("`numpy.seterr`")
-        return monitoring.DISABLE
-
-    def on_call(code: CodeType, offset: int, function: Any, first: object) -> object:
-        if not is_users(code.co_filename):
-            return monitoring.DISABLE
-        if not _is_harmless(function):
-            _refuse("`numpy.seterr`")
-        return None
-
-    monitoring.register_callback(gaps.MONITOR, events.INSTRUCTION, on_instruction)
-    monitoring.register_callback(gaps.MONITOR, events.CALL, on_call)
-    monitoring.set_events(gaps.MONITOR, monitoring.get_events(gaps.MONITOR) | events.INSTRUCTION | events.CALL)
+def _raises_warnings(*arguments: object) -> bool:
+    category = next((it for it in arguments if isinstance(it, type)), Warning)
+    return "error" in arguments and issubclass(RuntimeWarning, category)
 
 
-def _is_harmless(function: Any) -> bool:
-    if isinstance(function, FunctionType) and is_users(function.__code__.co_filename):
-        return True
-    owner = getattr(function, "__objclass__", type(getattr(function, "__self__", None)))
-    module = getattr(function, "__module__", None) or owner.__module__
-    return owner in (str, dict) or module in _HARMLESS_MODULES or getattr(function, "__name__", "") in _HARMLESS_NAMES
-
-
-def _acts_on_errors(*arguments: object, **options: object) -> bool:
-    return any(mode in ("raise", "call", "log") for mode in (*arguments, *options.values()))
-
-
-def _raises_warnings(action: object = None, *arguments: object, **options: object) -> bool:
-    category = next((it for it in (*arguments, *options.values()) if isinstance(it, type)), Warning)
-    return action == "error" and issubclass(RuntimeWarning, category)
-
-
-def _noticing(native: Callable[..., Any], matters: Callable[..., bool], act: Callable[[], None]) -> Callable[..., Any]:
+def _watching_after(native: Callable[..., Any], sets_trap: Callable[..., bool]) -> Callable[..., Any]:
     @functools.wraps(native)
     def call(*arguments: Any, **options: Any) -> Any:
-        if gaps.called_by_user() and matters(*arguments, **options):
-            act()
+        if gaps.called_by_user() and sets_trap(*arguments, *options.values()):
+            _watch()
         return native(*arguments, **options)
 
     return call
+
+
+def _watch() -> None:
+    events = _monitoring.events
+    _monitoring.register_callback(gaps.MONITOR, events.INSTRUCTION, _on_instruction)
+    _monitoring.register_callback(gaps.MONITOR, events.CALL, _on_call)
+    _monitoring.set_events(gaps.MONITOR, _monitoring.get_events(gaps.MONITOR) | events.INSTRUCTION | events.CALL)
+
+
+def _on_instruction(code: CodeType, offset: int) -> object:
+    operation, kind = code.co_code[offset : offset + 2]
+    if not is_users(code.co_filename) or dis.opname[operation] != "BINARY_OP" or kind == _SUBSCRIPT:
+        return _monitoring.DISABLE
+    _refuse_if_trapped()
+    return None
+
+
+def _on_call(code: CodeType, offset: int, function: Any, first: object) -> object:
+    if not is_users(code.co_filename):
+        return _monitoring.DISABLE
+    if not _is_harmless(function):
+        _refuse_if_trapped()
+    return None
+
+
+def _is_harmless(function: Any) -> bool:
+    if isinstance(function, FunctionType):
+        if is_users(function.__code__.co_filename):
+            return True
+        # A `with` calls its object's methods unbound.
+        if function in (np.errstate.__enter__, np.errstate.__exit__):
+            return True
+    owner = getattr(function, "__objclass__", type(getattr(function, "__self__", None)))
+    module = getattr(function, "__module__", None) or owner.__module__
+    return owner in _HARMLESS_OWNERS or module in _HARMLESS_MODULES or any(function is it for it in _HARMLESS)
+
+
+def _trap() -> str | None:
+    """The one that is set now, if any."""
+    if _acts_on_errors(*np.geterr().values()):
+        return "`numpy.seterr` or `numpy.errstate`"
+    return "turning warnings into errors" if any(_raises_warnings(*it) for it in warnings.filters) else None
+
+
+def _refuse_if_trapped() -> None:
+    if trap := _trap():
+        gaps.refuse(f"numpy cannot detect floating-point errors here, so {trap} would miss them")
