@@ -20,7 +20,7 @@ watching = True
 
 # The `sys.monitoring` tool that is set aside for an optimiser, which no script is.
 MONITOR = 5
-_SUSPECTS = (ImportError, AttributeError, TypeError, ValueError, OverflowError)
+_SUSPECTS = (ImportError, AttributeError, TypeError, ValueError, OverflowError, OSError, RuntimeError)
 _UNKNOWN_ARGUMENT = re.compile(r"([\w.]+)\(\) got an unexpected keyword argument '(\w+)'")
 # Gaps that show only in how an error's message starts. Further on it may quote a model's output.
 _MESSAGES = {
@@ -40,7 +40,12 @@ _MESSAGES = {
         r"Invalid value '.{,200}' for dtype '(int64|float64|bool)'",
         r"(assignment destination|(underlying|sort|output) array) is read-only",
     ],
-    "it needs OpenSSL": [r"unsupported hash algorithm (ripemd160|sha512_2|sm3|md5-sha1)"],
+    "Python 3.11 allowed this": [
+        r"cannot pickle 'itertools\.\w+' object",
+        r"NotImplemented should not be used in a boolean context",
+    ],
+    "it needs OpenSSL": [r"unsupported hash algorithm (ripemd|rmd160|sha2?-?512[-_/]2|sm3|md5-sha1)"],
+    "it needs an operating system": [r"mmap is unavailable", r"unable to start watchdog thread"],
 }
 # One group for each cause, so that a message is matched once.
 _KNOWN_MESSAGE = re.compile("|".join(f"(?P<_{n}>{'|'.join(starts)})" for n, starts in enumerate(_MESSAGES.values())))
@@ -75,6 +80,8 @@ def cause_of(error: BaseException) -> str | None:
             return missing.member(sys.modules.get(error.name or ""), member)
         return missing.module(error.name or "")
     if isinstance(error, AttributeError):
+        if error.name == "__annotations__" and _has_annotations(type(error.obj)):
+            return "Python 3.11 let an instance read its class's `__annotations__`"
         return missing.member(error.obj, error.name or "")
     # Not `str(error)`, which can run users' code.
     message = error.args[0] if error.args else None
@@ -85,6 +92,10 @@ def cause_of(error: BaseException) -> str | None:
     if (found := _KNOWN_MESSAGE.match(message)) and found.lastgroup:
         return f"{[*_MESSAGES][int(found.lastgroup[1:])]} ({message})"
     return None
+
+
+def _has_annotations(kind: type) -> bool:
+    return any(getattr(base, "__annotate__", None) for base in kind.__mro__)
 
 
 def _on_raise(code: CodeType, offset: int, error: BaseException) -> None:

@@ -1,10 +1,25 @@
-"""The key derivation that `hashlib` takes from OpenSSL."""
+"""What `hashlib` takes from OpenSSL: key derivation, and other spellings of the algorithms' names."""
 
 from types import ModuleType
+from typing import Any
+
+_BITS = (224, 256, 384, 512)
+_SPELLINGS = {
+    **{f"sha{family}-{bits}": f"sha{bits}" for family in ("", "2") for bits in _BITS},
+    **{f"sha3-{bits}": f"sha3_{bits}" for bits in _BITS},
+    **{f"shake{dash}{bits}": f"shake_{bits}" for dash in ("", "-") for bits in (128, 256)},
+    **{"sha-1": "sha1", "blake2b512": "blake2b", "blake2s256": "blake2s"},
+}
 
 
 def patch(hashlib: ModuleType) -> None:
-    vars(hashlib)["pbkdf2_hmac"] = pbkdf2_hmac
+    native = hashlib.new
+
+    def new(name: str, *arguments: Any, **options: Any) -> Any:
+        known = _SPELLINGS.get(name.lower(), name.lower()) if isinstance(name, str) else name
+        return native(known, *arguments, **options)
+
+    vars(hashlib).update(new=new, pbkdf2_hmac=pbkdf2_hmac)
 
 
 def pbkdf2_hmac(hash_name: str, password: bytes, salt: bytes, iterations: int, dklen: int | None = None) -> bytes:

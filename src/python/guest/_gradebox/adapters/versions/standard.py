@@ -41,6 +41,11 @@ def patch_asyncio(asyncio: ModuleType) -> None:
     vars(asyncio)["get_event_loop"] = get_event_loop
 
 
+def patch_base64(base64: ModuleType) -> None:
+    """Text that lacks its padding is not valid."""
+    base64.urlsafe_b64decode.__kwdefaults__["padded"] = True
+
+
 def patch_random(random: ModuleType) -> None:
     """`randint(1, 1e6)` takes whole floats."""
 
