@@ -182,6 +182,10 @@ fn faults_in_the_tests_are_errors_whatever_the_candidate_is() {
     let outcomes = json!(["exception", "exception", "bad_row", "bad_row", "bad_row"]);
     run(json!({"tests_field": "tests"}), &rows).assert_outcomes(&outcomes);
 
+    let imports = ["import os\nfrom absent.inner import f", "\"\"\"\nimport absent\n\"\"\"", "import yaml, solution"];
+    let rows = imports.map(|tests| json!({"completion": "pass", "tests": tests}));
+    run(json!({"tests_field": "tests"}), &rows).assert_outcomes(&json!(["exception", 1, 1]));
+
     let rows = [
         json!({"completion": "", "entry": null, "in": ["1", "2"], "out": ["1"]}),
         json!({"completion": "", "entry": null, "in": ["1"], "out": [1]}),

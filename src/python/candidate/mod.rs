@@ -204,10 +204,9 @@ impl<'a> Exam<'a> {
         .await
     }
 
-    /// A layer only saves time, and a candidate must not be able to cause an error by naming one.
     async fn layer(&self, libraries: Libraries) -> Arc<Layer> {
-        let layer = self.installation.layer(libraries.with(Libraries::named("candidate"))).await;
-        layer.unwrap_or_else(|_| self.plain.clone())
+        let plain = Libraries::named("candidate");
+        self.installation.layer_or(libraries.with(plain), plain).await.unwrap_or_else(|_| self.plain.clone())
     }
 
     /// Runs `work` as a call of its own. Its outer error is for what goes wrong before the candidate runs.

@@ -1,6 +1,7 @@
-"""Sees that a test's `unittest` cases each run, and that no failure is lost with a runner that does not exit."""
+"""Sees that no failure is lost with a runner that does not exit, and that a test's `unittest` cases each run."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -11,49 +12,74 @@ def is_test_case(kind: Any) -> bool:
 
 
 class Outcomes:
-    """Of the cases that anything runs between `watch` and `close`."""
+    """Of the cases, examples and threads that anything runs before `close`."""
 
-    def __init__(self) -> None:
-        self._originals: dict[str, Any] = {}
-        self._passed: set[str] = set()
+    def __init__(self, mentioned: set[str]) -> None:
+        """`mentioned` holds the names in the test's code."""
+        self.passed: set[object] = set()
+        self.skips: list[str] = []
         self._problems: list[BaseException] = []
-        self._skips: list[str] = []
+        self._originals: list[tuple[object, str, object]] = []
+        self._watches_unittest = False
+        if "unittest" in sys.modules or "unittest" in mentioned:
+            self._watch_unittest()
+        if "doctest" in sys.modules or "doctest" in mentioned:
+            self._watch_doctest()
+        self._listen(threading, "excepthook", self._note_thread)
 
-    def watch(self) -> None:
-        if self._originals:
-            return
-        self._listen("addSuccess", lambda case: self._passed.add(case.id()))
-        self._listen("addExpectedFailure", lambda case, _: self._passed.add(case.id()))
-        self._listen("addSkip", lambda _, reason: self._skips.append(reason))
-        self._listen("addUnexpectedSuccess", lambda _: self._problems.append(AssertionError("an unexpected success")))
-        for name in ("addError", "addFailure", "addSubTest"):
-            self._listen(name, lambda *parts: self._problems.extend([parts[-1][1]] if parts[-1] else []))
-
-    def _listen(self, name: str, note: Callable[..., object]) -> None:
+    def _watch_unittest(self) -> None:
         from unittest import TestResult
 
-        original = self._originals[name] = getattr(TestResult, name)
+        self._watches_unittest = True
+        for name in ("addSuccess", "addExpectedFailure"):
+            self._listen(TestResult, name, lambda _, case, *__: self.passed.add(case.id()))
+        self._listen(TestResult, "addSkip", lambda *parts: self.skips.append(parts[-1]))
+        self._listen(TestResult, "addUnexpectedSuccess", lambda *_: self._note("an unexpected success"))
+        for name in ("addError", "addFailure", "addSubTest"):
+            self._listen(TestResult, name, lambda *parts: self._problems.extend([parts[-1][1]] if parts[-1] else []))
 
-        def noting(result: object, *parts: object) -> None:
+    def _watch_doctest(self) -> None:
+        from doctest import DocTestRunner
+
+        for name in ("report_failure", "report_unexpected_exception"):
+            self._listen(
+                DocTestRunner, name, lambda *parts: self._note(f"the example `{parts[3].source.strip()}` failed")
+            )
+
+    def _note(self, problem: str) -> None:
+        self._problems.append(AssertionError(problem))
+
+    def _note_thread(self, ending: Any) -> None:
+        if isinstance(ending.exc_value, AssertionError):
+            self._problems.append(ending.exc_value)
+
+    def _listen(self, owner: object, name: str, note: Callable[..., object]) -> None:
+        original = getattr(owner, name)
+        self._originals.append((owner, name, original))
+
+        def noting(*parts: object) -> None:
             note(*parts)
-            original(result, *parts)
+            original(*parts)
 
-        setattr(TestResult, name, noting)
+        setattr(owner, name, noting)
 
     def run_the_rest(self, defined: Iterable[Any]) -> None:
-        """Raises the first problem that any case had."""
         import unittest
 
-        self.watch()
+        if not self._watches_unittest:
+            self._watch_unittest()
         for kind in [it for it in defined if is_test_case(it) and it.__module__ == "__main__"]:
             if not self._problems:
                 cases: Any = unittest.defaultTestLoader.loadTestsFromTestCase(kind)
-                unittest.TestSuite(it for it in cases if it.id() not in self._passed).run(unittest.TestResult())
+                unittest.TestSuite(it for it in cases if it.id() not in self.passed).run(unittest.TestResult())
+
+    def raise_problem(self) -> None:
+        """The first that any case had, or else that none ran."""
         if self._problems:
             raise self._problems[0]
-        if self._skips and not self._passed:
-            raise AssertionError(f"every test case was skipped: {self._skips[0]}")
+        if self.skips and not self.passed:
+            raise AssertionError(f"every test case was skipped: {self.skips[0]}")
 
     def close(self) -> None:
-        for name, original in self._originals.items():
-            setattr(sys.modules["unittest"].TestResult, name, original)
+        for owner, name, original in self._originals:
+            setattr(owner, name, original)

@@ -1,53 +1,20 @@
 """Runs a test, and then the checks that it defined but left for a runner to call. Skipping one would be a pass."""
 
-import dis
 import inspect
 import re
 import sys
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable
 from types import CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Any
 
+from . import bytecode, fixtures
 from .cases import Outcomes, is_test_case
 from .handles import is_handle
+from .link import run_coroutine
 
 _monitoring: Any = sys.monitoring  # type: ignore[attr-defined]
 _TOOL = 4
 _is_test_name = re.compile("test(?![a-z])").match
-_STORES = (dis.opmap["STORE_NAME"], dis.opmap["STORE_GLOBAL"])
-
-
-def needs_entry_point(code: CodeType) -> bool:
-    """Whether the test defines `check(candidate)` and never names it."""
-    if not any(inner.co_qualname == "check" and inner.co_argcount for inner in _nested(code)):
-        return False
-    steps = (step for inner in (code, *_nested(code)) for step in dis.get_instructions(inner))
-    return not any(step.argval == "check" and step.opname in ("LOAD_NAME", "LOAD_GLOBAL") for step in steps)
-
-
-def assigns(code: CodeType, name: str) -> bool:
-    """Whether `name` is a variable of the test's own: one that it sets before reading, and not by an import."""
-    return any(name in inner.co_names and _sets_first(inner, name) for inner in (code, *_nested(code)))
-
-
-def _sets_first(code: CodeType, name: str) -> bool:
-    # Disassembling is slow, and most names are only read.
-    if not any(bytes([store, code.co_names.index(name) & 0xFF]) in code.co_code for store in _STORES):
-        return False
-    # In the source's order, since the compiler moves `except` blocks to the end.
-    uses = []
-    for before, step in pairwise(it for it in dis.get_instructions(code) if it.opname != "EXTENDED_ARG"):
-        if step.argval == name and step.opname in ("LOAD_NAME", "LOAD_GLOBAL"):
-            uses.append((_end(step), False))
-        elif step.argval == name and step.opcode in _STORES:
-            uses.append((max(_end(before), _end(step)), not before.opname.startswith("IMPORT")))
-    return bool(uses) and min(uses)[1]
-
-
-def _end(step: dis.Instruction) -> tuple[int, int]:
-    place = step.positions or dis.Positions()
-    return place.end_lineno or 0, place.end_col_offset or 0
 
 
 def run(
@@ -57,13 +24,11 @@ def run(
     entry: Callable[[], Any] | None,
     used_entry: Callable[[], bool],
 ) -> None:
-    parts = list(_nested(code))
-    runner = _Runner(parts, entry)
+    parts = list(bytecode.nested(code))
+    outcomes = Outcomes({name for part in (code, *parts) for name in part.co_names})
+    runner = _Runner(parts, entry, outcomes)
     helper = defined().get("check")
-    outcomes = Outcomes()
     try:
-        if "unittest" in sys.modules or any("unittest" in part.co_names for part in (code, *parts)):
-            outcomes.watch()
         try:
             exec(code, names)
         except SystemExit as end:
@@ -74,24 +39,29 @@ def run(
         check = names.get("check")
         if check is not helper and callable(check) and not is_handle(check):
             is_uncalled = "check" in runner.own - runner.started
-            if is_uncalled or (entry and not used_entry() and len(_required(check)) < 2):
-                _call(check, entry, optional_too=True)
+            if is_uncalled or (entry and not used_entry() and len(fixtures.required(check)) < 2):
+                takes_entry = inspect.signature(check, follow_wrapped=False).parameters
+                _finish(check(entry()) if entry and takes_entry else check())
         if "unittest" in sys.modules:
             outcomes.run_the_rest(names.values())
+        if parts:
+            runner.run_the_rest(names)
+        outcomes.raise_problem()
     finally:
         outcomes.close()
-    if parts:
-        runner.run_the_rest(names)
 
 
 class _Runner:
     """Calls the test functions and methods that a test defined and did not call, much as pytest would."""
 
-    def __init__(self, parts: list[CodeType], entry: Callable[[], Any] | None) -> None:
+    def __init__(self, parts: list[CodeType], entry: Callable[[], Any] | None, outcomes: Outcomes) -> None:
         #: The qualified names of the test's functions and classes.
         self.own = {part.co_qualname for part in parts}
         self.started: set[str] = set()
-        self._entry = entry
+        self._entry, self._outcomes = entry, outcomes
+        self._names: dict[str, Any] = {}
+        #: Where fixtures that outlive a case are kept, by pytest's names.
+        self._scopes: dict[str, fixtures.Scope] = {}
         if parts:
             if not _monitoring.get_tool(_TOOL):
                 _monitoring.use_tool_id(_TOOL, "gradebox")
@@ -107,6 +77,8 @@ class _Runner:
         # Code that several tests share, by inheritance or a factory, runs for each of them.
         called = set(self.started)
         set_up = names.get("setup_module")
+        self._names, whole = names, fixtures.Scope()
+        self._scopes = dict.fromkeys(("module", "package", "session"), whole)
         for name, it in names.items():
             is_suite = self._is_suite(it)
             if is_suite or self._is_due(name, it, called):
@@ -115,15 +87,17 @@ class _Runner:
                 if is_suite:
                     self._run_class(it, called)
                 else:
-                    self._run(it, names.get("setup_function"), names.get("teardown_function"))
+                    self._run_function(it)
+        whole.close()
 
     def _is_due(self, name: str, function: Any, called: set[str]) -> bool:
-        if not _is_test_name(name):
+        if not _is_test_name(name) or type(function) is fixtures.Fixture:
             return False
         if name in self.own:
             # One test function may have called another.
             return name not in self.started
-        return type(function) is FunctionType and function.__qualname__ in self.own - called and not _required(function)
+        is_own = type(function) is FunctionType and function.__qualname__ in self.own - called
+        return is_own and not fixtures.required(function)
 
     def _is_suite(self, kind: Any) -> bool:
         if not issubclass(type(kind), type):
@@ -141,47 +115,60 @@ class _Runner:
         ]
         if methods:
             _call_hook(getattr(kind, "setup_class", None), kind)
-            for name in methods:
-                instance = kind()
-                hooks = [getattr(instance, hook, None) for hook in ("setup_method", "teardown_method")]
-                self._run(getattr(instance, name), *hooks)
+            with fixtures.Scope() as self._scopes["class"]:
+                for name in methods:
+                    self._run_method(kind, name)
+            del self._scopes["class"]
             _call_hook(getattr(kind, "teardown_class", None), kind)
         for inner in list(vars(kind).values()):
             if self._is_suite(inner):
                 self._run_class(inner, called)
 
-    def _run(self, test: Any, before: Any, after: Any) -> None:
-        _call_hook(before, test)
-        _call(test, self._entry)
-        _call_hook(after, test)
+    def _run_function(self, test: Any) -> None:
+        hooks = [self._names.get(hook) for hook in ("setup_function", "teardown_function")]
+        for case in fixtures.cases(test, sys.modules["__main__"]):
+            self._run(test, None, case, *hooks)
 
+    def _run_method(self, kind: type, name: str) -> None:
+        for case in fixtures.cases(getattr(kind, name), kind, sys.modules["__main__"]):
+            instance = kind()
+            hooks = [getattr(instance, hook, None) for hook in ("setup_method", "teardown_method")]
+            self._run(getattr(instance, name), instance, case, *hooks)
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if type(constant) is CodeType:
-            yield constant
-            yield from _nested(constant)
+    def _run(self, test: Any, instance: object, case: fixtures.Case, before: Any, after: Any) -> None:
+        try:
+            if any(mark.skips() for mark in case.marks):
+                raise fixtures.Skipped("it is marked so")
+            _call_hook(before, test)
+            with fixtures.Scope() as scope:
+                scope.values.update(case.given)
+                self._call_test(test, fixtures.Supply(self._names, instance, scope, self._scopes), case.marks)
+            self._outcomes.passed.add(id(test))
+            _call_hook(after, test)
+        except fixtures.Skipped as skip:
+            self._outcomes.skips.append(str(skip))
 
-
-def _parameters(function: Any) -> list[inspect.Parameter]:
-    # A decorator such as `mock.patch` supplies arguments itself, so only the outermost function counts.
-    return list(inspect.signature(function, follow_wrapped=False).parameters.values())
-
-
-def _required(function: Any) -> list[inspect.Parameter]:
-    return [it for it in _parameters(function) if it.default is it.empty and it.kind is it.POSITIONAL_OR_KEYWORD]
+    def _call_test(self, test: Any, supply: fixtures.Supply, marks: list[fixtures.Mark]) -> None:
+        supply.set_up(marks)
+        names = fixtures.required(test)
+        if self._entry and len(names) == 1 and not supply.has(names[0]):
+            _finish(test(self._entry()))
+        else:
+            _finish(test(**{name: supply.get(name) for name in names}))
 
 
 def _call_hook(hook: Any, argument: object) -> None:
     if hook:
-        _call(hook, lambda: argument)
+        _wait_for(hook(argument) if fixtures.required(hook) else hook())
 
 
-def _call(function: Any, argument: Callable[[], Any] | None, optional_too: bool = False) -> None:
-    result = function(argument()) if argument and (_parameters if optional_too else _required)(function) else function()
+def _finish(result: object) -> None:
+    """Take what a check returned."""
+    if _wait_for(result) is False:
+        raise AssertionError("a check returned False")
+
+
+def _wait_for(result: object) -> object:
     if type(result) is CoroutineType:
-        import asyncio
-
-        asyncio.run(result)
-    elif type(result) is GeneratorType:
-        list(result)
+        return run_coroutine(result)
+    return list(result) if type(result) is GeneratorType else result

@@ -15,6 +15,7 @@ from typing import Any, NoReturn, Protocol
 from .verdicts import Failure
 
 _ARITHMETIC = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor"
+_EQUALITY = ("__eq__", "__ne__")
 _COMPARISONS = frozenset(f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge"))
 _BINARY = frozenset(
     [f"__{side}{name}__" for name in _ARITHMETIC.split() for side in ("", "r", "i")]
@@ -111,8 +112,8 @@ def _subclass(name: str, methods: str, twin: type | None, guarded: bool) -> type
     if guarded:
         # Without it, `in` iterates on this side.
         members.pop("__contains__", None)
-        members["__getattr__"] = _guarded_attribute
-        members |= {method: _guarding(method, method in own) for method in _BINARY}
+        members |= {"__getattr__": _guarded_attribute, "__module__": "solution"}
+        members |= {method: _guarding(method, method in own, not own.isdisjoint(_EQUALITY)) for method in _BINARY}
         members |= {method: _GUARDS[method] for method in own.intersection(_GUARDS)}
     fixed = {"__slots__": (), "__doc__": property(lambda self: _ask(self, "getattr", "__doc__"))}
     return type(name, (Handle,), {**members, **fixed, "_gradebox_twin": twin})
@@ -129,17 +130,22 @@ def _passing_on(method: str) -> Callable[..., Any]:
 
 
 @cache
-def _guarding(method: str, is_defined: bool) -> Callable[..., Any]:
+def _guarding(method: str, is_defined: bool, has_equality: bool) -> Callable[..., Any]:
     def guard(self: Handle, other: object) -> Any:
+        if other is None and method in _EQUALITY:
+            return method == "__ne__"
         if _are_neighbours(self, other):
             if is_defined:
                 return _ask(self, method, other)
             return object.__ne__(self, other) if method == "__ne__" else NotImplemented
-        if method in ("__eq__", "__ne__") and type(other) is self._gradebox_twin:
+        if method in _EQUALITY and type(other) is self._gradebox_twin:
             # The tests' own copy of the class may decide, by reading attributes.
             verdict = other.__eq__(self)
             if verdict is not NotImplemented:
                 return bool(verdict) == (method == "__eq__")
+        if method in _EQUALITY and not has_equality:
+            # Python compares such an object by identity, and it is none of the tests' own.
+            return method == "__ne__"
         _refuse(self, other)
 
     return guard
@@ -147,7 +153,9 @@ def _guarding(method: str, is_defined: bool) -> Callable[..., Any]:
 
 def _refuse(handle: Handle, other: object) -> NoReturn:
     found, wanted = type(handle).__name__, type(other).__name__
-    message = f"the candidate gave a `{found}` object, not plain data, to compare or combine with a `{wanted}`"
+    message = (
+        f"the candidate's `{found}` is not plain data, so it cannot be compared or combined with the test's `{wanted}`"
+    )
     handle._gradebox_place[0].fail(Failure("wrong_answer", message))
 
 

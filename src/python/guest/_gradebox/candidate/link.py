@@ -27,7 +27,7 @@ from .verdicts import Failure
 MODULE = 0
 
 
-def _run_coroutine(coroutine: Any) -> object:
+def run_coroutine(coroutine: Any) -> object:
     import asyncio
 
     return asyncio.run(coroutine)
@@ -39,7 +39,7 @@ _OPERATIONS: dict[str, Callable[..., object]] = {
     "delattr": delattr,
     "copy": copy.copy,
     "deepcopy": copy.deepcopy,
-    "await": _run_coroutine,
+    "await": run_coroutine,
 }
 
 

@@ -14,9 +14,10 @@ from typing import Any, NoReturn
 from _gradebox import host
 from _gradebox.adapters.system.program import open_streams, run_main
 
-from . import plain, prompts, verdicts
+from . import plain, prompts, pytest_api, verdicts
 from .channel import Channel
 from .link import Link
+from .streams import Streams
 from .verdicts import SOLUTION, Failure
 
 #: Where the candidate reads requests and writes replies.
@@ -72,6 +73,8 @@ def load(setup: CodeType | None, *parts: CodeType) -> ModuleType:
     sys.argv[:] = [SOLUTION]
     module = sys.modules[NAME] = ModuleType(NAME)
     module.__file__ = SOLUTION
+    if any("pytest" in part.co_names for part in (setup, *parts) if part):
+        sys.modules["pytest"] = pytest_api
     if setup:
         try:
             exec(setup, vars(module))
@@ -123,6 +126,10 @@ _to_json = json.JSONEncoder(default=_simplified).encode
 class Server(Link):
     """The candidate's end of a link."""
 
+    def __init__(self, channel: Channel) -> None:
+        super().__init__(channel)
+        self._streams = Streams()
+
     def fail(self, failure: Failure) -> NoReturn:
         try:
             self.channel.send(plain.dumps(["end", failure.verdict, failure.message]))
@@ -137,6 +144,9 @@ class Server(Link):
     def perform(self, operation: str, target: Any, arguments: list[Any], keywords: dict[str, Any]) -> object:
         if operation == "entry point":
             return _entry_point(target, *arguments)
+        if operation == "streams":
+            self._streams.install(arguments)
+            return None
         return super().perform(operation, target, arguments, keywords)
 
 

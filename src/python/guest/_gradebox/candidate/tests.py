@@ -1,23 +1,30 @@
 """What runs in the tests' sandbox: `prepare` compiles a row's tests once, and `run` runs one of them."""
 
+import ast
 import builtins
 import contextlib
 import marshal
+import re
 import reprlib
 import struct
 import sys
 from importlib import import_module
+from importlib.machinery import PathFinder
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 from _gradebox import host, replies
 
-from . import discovery, handles, prompts, solution, verdicts
+from . import bytecode, discovery, handles, prompts, pytest_api, solution, verdicts
 from .channel import Channel
+from .fixtures import Skipped
 from .link import MODULE, Judge
+from .streams import Streams
 from .verdicts import Failure
 
 _TEST = "<test>"
+_IMPORTED = re.compile(r"^(?:from|import) +(\w+)", re.MULTILINE)
+_SUPPLIED = (solution.NAME, "pytest", "rouge_score")
 _brief = reprlib.Repr()
 vars(_brief).update(maxlevel=3, maxlist=20, maxtuple=20, maxset=20, maxdict=10, maxstring=200, maxother=200)
 
@@ -34,8 +41,11 @@ def prepare(tests: list[str], entry: str, prompt: str, setup: str) -> bytes:
         for number, source in enumerate(tests, 1):
             where = f"test {number}"
             code = compile(source, _TEST, "exec", dont_inherit=True)
-            if not entry and discovery.needs_entry_point(code):
+            if not entry and bytecode.needs_entry_point(code):
                 return replies.message(f"{where} defines `check`, but nothing calls it\nhint: set `entry_point_field`")
+            if lacking := _lacking_import(source):
+                hint = f"the candidate is `{solution.NAME}`, and `gradebox runtime add` adds packages"
+                return replies.message(f"{where} imports `{lacking}`, which is not installed\nhint: {hint}")
             compiled = marshal.dumps((before, code, source))
             reply += [struct.pack("<I", len(compiled)), compiled]
     except (SyntaxError, ValueError, RecursionError) as error:
@@ -43,6 +53,24 @@ def prepare(tests: list[str], entry: str, prompt: str, setup: str) -> bytes:
     except MemoryError as error:
         return replies.failure(error)
     return b"".join(reply)
+
+
+def _lacking_import(source: str) -> str | None:
+    """A module for want of which a test would fail every candidate."""
+    names = {*_IMPORTED.findall(source)}.difference(_SUPPLIED, sys.modules, sys.stdlib_module_names)
+    if not (lacking := {name for name in names if not PathFinder.find_spec(name)}):
+        return None
+    # The line may be in a string, or come after one that writes the module or extends the path.
+    for statement in ast.parse(source).body:
+        match statement:
+            case ast.Import(names=[ast.alias(name=name), *_]) | ast.ImportFrom(module=str(name)):
+                if (top := name.partition(".")[0]) in lacking:
+                    return top
+            case ast.Expr(value=ast.Constant()):
+                pass
+            case _:
+                break
+    return None
 
 
 def run(compiled: bytes, entry: str, child: int, reader: int, writer: int, longest: int) -> bytes:
@@ -53,6 +81,12 @@ class Examiner(Judge):
     def __init__(self, channel: Channel, child: int) -> None:
         super().__init__(channel)
         self._child = child
+        self._streams = Streams()
+
+    def ask(self, operation: str, number: int, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        if lent := self._streams.changed():
+            super().ask("streams", MODULE, tuple(lent), {})
+        return super().ask(operation, number, arguments, keywords)
 
     def fail(self, failure: Failure) -> NoReturn:
         host.finish(failure.reply())
@@ -70,6 +104,8 @@ def run_with(link: Judge, compiled: bytes, entry: str) -> bytes:
     names = _Globals(entry, __name__="__main__", __builtins__=lacking)
     sys.modules["__main__"] = _Main(names)  # type: ignore[assignment]
     sys.modules[solution.NAME] = _importable(lacking)
+    if "pytest" in source or any("pytest" in part.co_names for part in before):
+        sys.modules["pytest"] = pytest_api
     try:
         for part in before:
             exec(part, names)
@@ -90,10 +126,10 @@ class _Lacking(dict[str, Any]):
         self._theirs = {entry}
 
     def __missing__(self, name: str) -> Any:
-        if name in sys.stdlib_module_names and name != self._entry:
+        if (name in sys.stdlib_module_names or name == "pytest") and name != self._entry:
             with contextlib.suppress(ImportError):
                 return self.setdefault(name, import_module(name))
-        if name not in self._theirs and discovery.assigns(self._test, name):
+        if name not in self._theirs and bytecode.assigns(self._test, name):
             # Such as a flag that only a right answer would have set.
             raise KeyError(name)
         self._theirs.add(name)
@@ -139,6 +175,13 @@ class _Main:
     def __init__(self, names: dict[str, Any]) -> None:
         self.__dict__ = names
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return ModuleType
+
+    def __dir__(self) -> list[str]:
+        return list(self.__dict__)
+
 
 def _importable(lacking: _Lacking) -> ModuleType:
     module = ModuleType(solution.NAME)
@@ -152,7 +195,7 @@ def _explain(error: BaseException, link: Judge, source: str) -> Failure:
     where = f" at line {number} of the test" if number else ""
     if link.raised[0] is error:
         return Failure("exception", verdicts.describe(error) + link.raised[1])
-    if isinstance(error, AssertionError):
+    if isinstance(error, (AssertionError, pytest_api.Failed, Skipped)):
         actual = _brief.repr(link.returned[0]) if link.returned else ""
         return Failure("wrong_answer", verdicts.describe(error) + where, "".join(line).strip(), actual)
     return Failure(verdicts.limit_behind(error) or "exception", verdicts.describe(error) + where)
