@@ -209,7 +209,7 @@ impl<'a> Exam<'a> {
         self.installation.layer_or(libraries.with(plain), plain).await.unwrap_or_else(|_| self.plain.clone())
     }
 
-    /// Runs `work` as a call of its own. Its outer error is for what goes wrong before the candidate runs.
+    /// Runs `work` as a call of its own. A fault of the host's is an error, and any other end is a verdict.
     async fn trial(
         &mut self,
         candidate: Option<&Candidate>,
@@ -223,9 +223,9 @@ impl<'a> Exam<'a> {
         let call = Call::admit(&self.installation.engine, Limits { time: allowed, ..self.limits.clone() }).await;
         let role = Role::new(&self.installation);
         let process = self.installation.process(&call, candidate.map(|candidate| candidate.files.clone()));
-        let ended = match call.run(work(process, role.clone())).await {
+        let ended = match call.run(work(process, role.clone())).await.flatten() {
             Err(stop @ Stop::Internal(_)) => return Err(call.explain(&stop)),
-            ended => ended.flatten(),
+            ended => ended,
         };
         let time = call.elapsed();
         self.time_left = self.time_left.saturating_sub(time);
