@@ -24,7 +24,8 @@ from .verdicts import Failure
 
 _TEST = "<test>"
 _IMPORTED = re.compile(r"^(?:from|import) +(\w+)", re.MULTILINE)
-_SUPPLIED = (solution.NAME, "pytest", "rouge_score")
+#: Modules that need not be on `sys.path`.
+_SUPPLIED = sys.stdlib_module_names | {solution.NAME, "pytest", "rouge_score"}
 _brief = reprlib.Repr()
 vars(_brief).update(maxlevel=3, maxlist=20, maxtuple=20, maxset=20, maxdict=10, maxstring=200, maxother=200)
 
@@ -57,7 +58,7 @@ def prepare(tests: list[str], entry: str, prompt: str, setup: str) -> bytes:
 
 def _lacking_import(source: str) -> str | None:
     """A module for want of which a test would fail every candidate."""
-    names = {*_IMPORTED.findall(source)}.difference(_SUPPLIED, sys.modules, sys.stdlib_module_names)
+    names = [name for name in _IMPORTED.findall(source) if name not in _SUPPLIED and name not in sys.modules]
     if not (lacking := {name for name in names if not PathFinder.find_spec(name)}):
         return None
     # The line may be in a string, or come after one that writes the module or extends the path.
