@@ -37,8 +37,7 @@ impl Grading {
     }
 
     pub fn stream_options(&self, format: RowFormat) -> StreamOptions {
-        let in_flight = StreamOptions::default().in_flight.max(self.judging.rows_in_flight());
-        StreamOptions { jobs: self.jobs(), in_flight, format }
+        StreamOptions { jobs: self.jobs(), format, ..StreamOptions::for_judge(&self.judging.client()) }
     }
 
     /// Runs `work` with a thread for each job.

@@ -27,11 +27,6 @@ pub(super) struct Judging {
 }
 
 impl Judging {
-    /// Enough rows under way that one is always waiting for a free request.
-    pub fn rows_in_flight(&self) -> usize {
-        2 * usize::from(self.judge_concurrency.get())
-    }
-
     pub fn client(&self) -> Client {
         Client::new(ClientOptions {
             concurrency: self.judge_concurrency,

@@ -15,6 +15,7 @@ use tokio::task::{JoinSet, yield_now};
 use super::queue::{Queue, Ticket};
 use super::{Grader, Record};
 use crate::graders::{Fatal, RowResult};
+use crate::judge::Client;
 use crate::row::{Row, RowFormat};
 
 /// The longest that a record or a result waits for others to make up a batch.
@@ -42,6 +43,14 @@ impl Default for StreamOptions {
     fn default() -> Self {
         let jobs = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         Self { jobs, in_flight: 256, format: RowFormat::default() }
+    }
+}
+
+impl StreamOptions {
+    /// The defaults, with enough rows under way that one is always waiting for a free request of `judge`.
+    pub fn for_judge(judge: &Client) -> Self {
+        let usual = Self::default();
+        Self { in_flight: usual.in_flight.max(2 * usize::from(judge.concurrency().get())), ..usual }
     }
 }
 

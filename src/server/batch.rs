@@ -32,7 +32,7 @@ pub(super) async fn grade(app: Arc<App>, mut params: Params, place: Place) -> An
     let records = (0..).zip(rows).map(|(number, row)| Ok(Record::from_value(number, row)));
     let (records, format) = grader.with_cases(records, RowFormat { output_field, id_field, ..RowFormat::default() });
     format.check_unambiguous(&first).map_err(|error| ApiError::invalid("output_field", error.headline()))?;
-    let options = StreamOptions { jobs: app.settings.jobs, format, ..StreamOptions::default() };
+    let options = StreamOptions { format, ..app.streaming.clone() };
 
     let (sender, mut receiver) = mpsc::channel(1);
     let mut task = JoinSet::new();

@@ -40,10 +40,10 @@ use self::log::Log;
 use self::metrics::Metrics;
 use self::params::Params;
 use self::queue::{Place, Queue};
-use crate::Options;
 use crate::limits::Limits;
 use crate::python::{Program, run_code};
 use crate::sandbox::Lane;
+use crate::{Options, StreamOptions};
 
 /// One thread carries the HTTP of this many that grade.
 const JOBS_PER_HTTP_THREAD: usize = 4;
@@ -63,6 +63,7 @@ pub(crate) struct Settings {
 struct App {
     settings: Settings,
     grading: Handle,
+    streaming: StreamOptions,
     guard: Guard,
     queue: Queue,
     cache: Cache,
@@ -84,6 +85,7 @@ pub(crate) async fn serve(settings: Settings) -> io::Result<()> {
     let threads = settings.jobs.get().div_ceil(JOBS_PER_HTTP_THREAD);
     let app = Arc::new(App {
         grading: Handle::current(),
+        streaming: StreamOptions { jobs: settings.jobs, ..StreamOptions::for_judge(&settings.options.judge) },
         guard,
         queue: Queue::new(settings.queue, settings.options.limits.row, settings.read_timeout),
         cache: Cache::default(),

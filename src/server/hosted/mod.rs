@@ -40,7 +40,7 @@ pub(super) async fn run(app: Arc<App>, mut params: Params, _place: Place) -> Ans
             let began = Instant::now();
             let result = grader.grade(&row).await.map_err(ApiError::internal)?;
             app.metrics.count_row(&result);
-            reply.record(&result, &config, &row)?;
+            reply.record(&result, &config)?;
             reply.took(began.elapsed());
         }
         // The hosted service met bad code and bad formulas only while grading.

@@ -6,10 +6,12 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::graders::Cause;
 use crate::json::Value;
+use crate::judge::Cause as Judge;
 use crate::outcome::{ErrorKind, GradeError};
 use crate::server::ApiError;
-use crate::{ConfigError, GraderResult, Row, RowResult};
+use crate::{ConfigError, GraderResult, RowResult};
 
 /// The types that run a user's code.
 const CODE_TYPES: [&str; 3] = ["python", "wasm", "code_exec"];
@@ -87,18 +89,18 @@ impl Reply {
         self.metadata.execution_time = time.as_secs_f64();
     }
 
-    pub fn record(&mut self, result: &RowResult, config: &Value, row: &Row) -> Result<(), ApiError> {
+    pub fn record(&mut self, result: &RowResult, config: &Value) -> Result<(), ApiError> {
         let [graded] = &result.graders[..] else {
             return Err(ApiError::internal(result.error.as_ref().map_or("no grader ran", |error| &error.message)));
         };
         self.reward = graded.score.unwrap_or(0.0);
         self.sub_rewards = graded.parts.iter().map(|part| (part.name.to_string(), part.score.unwrap_or(0.0))).collect();
-        self.gather(graded, config, row)
+        self.gather(graded, config)
     }
 
-    fn gather(&mut self, result: &GraderResult, config: &Value, row: &Row) -> Result<(), ApiError> {
+    fn gather(&mut self, result: &GraderResult, config: &Value) -> Result<(), ApiError> {
         for part in &result.parts {
-            self.gather(part, config.get("graders").and_then(|parts| parts.get(&part.name)).unwrap_or(config), row)?;
+            self.gather(part, config.get("graders").and_then(|parts| parts.get(&part.name)).unwrap_or(config))?;
         }
         if let Some(model) = result.details.get("model").and_then(Value::as_str) {
             self.metadata.sampled_model_name.get_or_insert_with(|| model.to_owned());
@@ -107,15 +109,15 @@ impl Reply {
                 self.model_grader_token_usage_per_model.entry(model.to_owned()).or_default().add(usage);
             }
         }
-        // A `multi` repeats the error of a part, and a grader that was skipped that of the one it waited for.
-        let is_handed_on =
-            result.parts.iter().any(|part| part.error.is_some()) || result.details.get("skipped").is_some();
-        match (&result.error, &result.reason) {
-            _ if is_handed_on => {}
+        let (errors, reason) = (self.errors(), result.reason.as_deref().unwrap_or_default());
+        match (&result.error, result.cause) {
             (Some(error), _) if error.kind == ErrorKind::Internal => return Err(ApiError::internal(&error.message)),
-            (Some(error), _) => self.errors().failed(error, result, config),
-            (None, Some(reason)) if is_unresolved(reason, result, config) => self.errors().unresolved(reason, row),
-            (None, _) => {}
+            (None, Some(Cause::OutputNotJson)) => {
+                raise(&mut errors.sample_parse_error, &mut errors.sample_parse_error_details, reason);
+            }
+            (None, Some(Cause::Unresolved)) => errors.unresolved(reason),
+            (None, _) | (_, Some(Cause::HandedOn)) => {}
+            (Some(error), cause) => errors.failed(error, cause, config),
         }
         Ok(())
     }
@@ -147,18 +149,20 @@ impl Errors {
         raise(&mut self.python_grader_runtime_error, &mut self.python_grader_runtime_error_details, message);
     }
 
-    fn failed(&mut self, GradeError { kind, message }: &GradeError, result: &GraderResult, config: &Value) {
-        match (kind, result.details.get("failure").and_then(Value::as_str)) {
-            (ErrorKind::Template, _) => {
-                raise(&mut self.invalid_variable_error, &mut self.invalid_variable_error_details, message);
-            }
-            (ErrorKind::Judge, Some("refusal")) => {
+    fn unresolved(&mut self, message: &str) {
+        raise(&mut self.invalid_variable_error, &mut self.invalid_variable_error_details, message);
+    }
+
+    fn failed(&mut self, GradeError { kind, message }: &GradeError, cause: Option<Cause>, config: &Value) {
+        match (kind, cause) {
+            (ErrorKind::Template, _) => self.unresolved(message),
+            (_, Some(Cause::Judge(Judge::Refusal))) => {
                 raise(&mut self.model_grader_refusal_error, &mut self.model_grader_refusal_error_details, message);
             }
-            (ErrorKind::Judge, Some("parse_error")) => {
+            (_, Some(Cause::Judge(Judge::Parse))) => {
                 raise(&mut self.model_grader_parse_error, &mut self.model_grader_parse_error_details, message);
             }
-            (ErrorKind::Judge, Some("exceeded_max_tokens")) => self.model_grader_exceeded_max_tokens_error = true,
+            (_, Some(Cause::Judge(Judge::CutOff))) => self.model_grader_exceeded_max_tokens_error = true,
             (ErrorKind::Judge, _) => {
                 raise(&mut self.model_grader_server_error, &mut self.model_grader_server_error_details, message);
             }
@@ -170,21 +174,6 @@ impl Errors {
             _ => self.other_error = true,
         }
     }
-
-    /// A template named something that the model's output lacks.
-    fn unresolved(&mut self, reason: &str, row: &Row) {
-        if reason.starts_with("`sample.output_json") && row.sample.get("output_json").is_none() {
-            raise(&mut self.sample_parse_error, &mut self.sample_parse_error_details, reason);
-        } else {
-            raise(&mut self.invalid_variable_error, &mut self.invalid_variable_error_details, reason);
-        }
-    }
-}
-
-/// Whether this is our own reason for a `sample` path that leads nowhere. Code and judges word their own reasons.
-fn is_unresolved(reason: &str, result: &GraderResult, config: &Value) -> bool {
-    let is_ours = !CODE_TYPES.contains(&type_of(config)) && result.details.get("model").is_none();
-    is_ours && reason.starts_with("`sample") && reason.contains("` does not resolve")
 }
 
 fn raise(flag: &mut bool, details: &mut Option<String>, message: &str) {
