@@ -27,7 +27,7 @@ jobs:
     steps:
       - if: runner.os == 'Linux'
         run: |
-          dnf install --assumeyes gcc git python3.12-pip
+          dnf install --assumeyes gcc git gzip python3.12-pip tar
           ln --symbolic /usr/bin/python3.12 /usr/local/bin/python3
       - if: runner.os == 'macOS'
         uses: actions/setup-python@v6
