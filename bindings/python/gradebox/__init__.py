@@ -31,4 +31,4 @@ __version__ = _native.VERSION
 
 # WebAssembly is compiled in a child with no environment, which must find this very library wherever it was installed.
 _COMPILER = "import sys; sys.path.append(sys.argv[1]); import _native; sys.exit(_native.main(sys.argv[1:]))"
-_native.set_compiler(sys.executable, ["-I", "-S", "-c", _COMPILER, os.path.dirname(os.path.abspath(__file__))])
+_native.set_python(sys.executable, ["-I", "-S", "-c", _COMPILER, os.path.dirname(os.path.abspath(__file__))])

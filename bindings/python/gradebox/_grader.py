@@ -39,6 +39,9 @@ class _Recipe:
     limits: str
     seed: int
     judge: Judge
+    id_field: str | None
+    keep: list[str]
+    redact: bool
     files: dict[Path, bytes] = field(default_factory=dict)
 
     def load(self) -> _native.Grader:
@@ -65,14 +68,25 @@ class Grader:
     """One or more graders, ready to grade from any thread, and after a fork or a pickle.
 
     `config` is the path of a `.py`, `.wasm`, JSON or YAML file, or a config as a dict or list. `limits` is the path
-    of a limits file, or its keys as a dict. `seed` fixes the random numbers that graders draw.
+    of a limits file, or its keys as a dict. The other keywords are the options of `gradebox run`.
     """
 
-    def __init__(self, config: Config, *, limits: Limits = None, seed: int = 0, judge: Judge | None = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        *,
+        limits: Limits = None,
+        seed: int = 0,
+        judge: Judge | None = None,
+        id_field: str | None = None,
+        keep: str | Iterable[str] = (),
+        redact: bool = False,
+    ) -> None:
         if isinstance(config, str) and "\n" in config:
             raise ConfigError("a string is taken as a path\nhint: give Python source to Grader.from_source")
         kept = Path(config).absolute() if isinstance(config, str | os.PathLike) else copy.deepcopy(config)
-        recipe = _Recipe(kept, limits_text(limits), seed, judge or Judge())
+        fields = [keep] if isinstance(keep, str) else list(keep)
+        recipe = _Recipe(kept, limits_text(limits), seed, judge or Judge(), id_field, fields, redact)
         loaded = recipe.load()
         self.__setstate__(
             (replace(recipe, files={path: path.read_bytes() for path in loaded.inputs()}), loaded.names())
@@ -82,11 +96,9 @@ class Grader:
             warnings.warn(warning, GraderWarning, stacklevel=2)
 
     @classmethod
-    def from_source(
-        cls, source: str, *, name: str = "python", limits: Limits = None, seed: int = 0, judge: Judge | None = None
-    ) -> "Grader":
-        """Loads Python source that defines `grade(sample, item)`."""
-        return cls({"type": "python", "name": name, "source": source}, limits=limits, seed=seed, judge=judge)
+    def from_source(cls, source: str, *, name: str = "python", **keywords: Any) -> "Grader":
+        """Loads Python source that defines `grade(sample, item)`. The other keywords are those of `Grader`."""
+        return cls({"type": "python", "name": name, "source": source}, **keywords)
 
     def grade(self, row: Row, *, output_field: str | None = None) -> Result:
         """Grades a row, given as a dict or as JSON text, on the calling thread."""

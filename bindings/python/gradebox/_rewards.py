@@ -1,5 +1,6 @@
 """`Rewards` turns a grader's results into rewards, and keeps count of errors, for any trainer."""
 
+import json
 import logging
 import os
 import threading
@@ -33,8 +34,11 @@ class Rewards:
         """How many rows came to `pass`, `fail` and each kind of error, in this process."""
         self._streak = 0
 
+    def _passes(self, column: str) -> bool:
+        return self.columns is None or column in self.columns
+
     def _item(self, fields: Mapping[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in fields.items() if self.columns is None or key in self.columns}
+        return {key: without_media(value) for key, value in fields.items() if self._passes(key)}
 
     def _rewards(self, results: Sequence[Result]) -> list[float | None]:
         """None stands for an error that is not the policy's doing."""
@@ -64,6 +68,22 @@ class Rewards:
             alarm = f"EVERY ONE of the last {streak} rows erred, so grader {name!r} is giving no training signal"
             _log.error(alarm)
             warnings.warn(f"{alarm}: {example!r}", GraderWarning, stacklevel=4)
+
+
+def without_media(value: Any) -> Any:
+    """In the contents of a chat, what JSON cannot hold becomes the name of its type, such as `<Image>`.
+
+    Trainers put images there. A `bad_row` would leave them with no rewards, and let a policy escape a bad one by
+    calling a tool that gives an image.
+    """
+
+    def plain(message: Any) -> Any:
+        if not isinstance(message, dict) or "role" not in message or not isinstance(message.get("content"), list):
+            return message
+        text = json.dumps(message["content"], default=lambda it: f"<{type(it).__name__}>", skipkeys=True)
+        return {**message, "content": json.loads(text)}
+
+    return [plain(message) for message in value] if isinstance(value, list) else value
 
 
 def _deciding_error(result: Result) -> GradeError | None:

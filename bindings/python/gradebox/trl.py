@@ -1,11 +1,10 @@
 """A `Reward` goes in the `reward_funcs` of a TRL trainer, such as `GRPOTrainer`."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from ._grader import Config, Grader
-from ._rewards import Rewards
+from ._rewards import Rewards, without_media
 
 __all__ = ["Reward"]
 
@@ -36,12 +35,17 @@ class Reward(Rewards):
         self, prompts: Sequence[Any] | None = None, completions: Sequence[str | Sequence[_Message]] = (), **kwargs: Any
     ) -> list[float | None]:
         given = {"prompt": prompts, **kwargs}
-        columns = self._item({key: it for key, it in given.items() if key not in _NOT_ITEM and _is_column(it)})
+        columns = {
+            key: it for key, it in given.items() if key not in _NOT_ITEM and self._passes(key) and _is_column(it)
+        }
         for key, values in columns.items():
             if len(values) != len(completions):
                 raise ValueError(f"`{key}` has {len(values)} values for {len(completions)} completions")
         results = self.grader.grade_many(
-            {"item": {key: values[index] for key, values in columns.items()}, **_output(completion)}
+            {
+                "item": self._item({key: values[index] for key, values in columns.items()}),
+                "model_sample": _output(completion),
+            }
             for index, completion in enumerate(completions)
         )
         # Always logged: TRL gathers each metric from every process.
@@ -54,25 +58,10 @@ def _is_column(value: object) -> bool:
     return isinstance(value, list | tuple) or hasattr(value, "tolist")
 
 
-def _output(completion: str | Sequence[_Message]) -> dict[str, Any]:
-    """A chat's text is the model's last message, never a tool's reply, and its tool calls are those of every turn."""
+def _output(completion: str | Sequence[_Message]) -> object:
     if isinstance(completion, str):
-        return {"model_sample": completion}
-    messages = [_hosted(message) for message in completion]
-    own = [message for message in messages if message.get("role", "assistant") == "assistant"]
-    last = own[-1] if own else {"role": "assistant", "content": ""}
-    tools = [call for message in own for call in message.get("tool_calls") or ()]
-    return {"sample": {"choices": [{"index": 0, "message": last}], "output_tools": tools, "messages": messages}}
-
-
-def _hosted(message: _Message) -> _Message:
-    """TRL parses a tool call's arguments, where graders expect JSON text."""
-
-    def spelt(call: Mapping[str, Any]) -> Mapping[str, Any]:
-        function = call.get("function")
-        if not isinstance(function, Mapping) or isinstance(function.get("arguments"), str):
-            return call
-        return {**call, "function": {**function, "arguments": json.dumps(function.get("arguments", {}))}}
-
-    calls = message.get("tool_calls")
-    return {**message, "tool_calls": [spelt(call) for call in calls]} if calls else message
+        return completion
+    messages = without_media([{"role": "assistant", **message} for message in completion])
+    # With no turn of the model's, a list would be graded as its JSON.
+    spoke = any(message["role"] == "assistant" for message in messages)
+    return messages if spoke else [*messages, {"role": "assistant", "content": ""}]

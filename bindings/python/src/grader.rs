@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use gradebox::judge::{Client, ClientOptions};
 use gradebox::limits::Limits;
-use gradebox::{Dataset, Options, RowFormat, StreamOptions};
+use gradebox::{Dataset, Options, Recording, RowFormat, StreamOptions};
 use pyo3::prelude::*;
 
 use crate::host::{Host, Local, say};
@@ -27,6 +27,9 @@ pub(crate) struct Settings {
     limits: String,
     seed: u64,
     judge: Judge,
+    id_field: Option<String>,
+    keep: Vec<String>,
+    redact: bool,
 }
 
 #[derive(FromPyObject)]
@@ -63,10 +66,10 @@ pub(crate) fn limits(toml: &str) -> PyResult<Limits> {
 
 #[pyfunction]
 pub(crate) fn load(py: Python, config: Config, settings: Settings) -> PyResult<Py<PyAny>> {
-    let (host, judge) = (Host::get(py)?, settings.judge.options()?);
-    let in_flight = StreamOptions::default().in_flight.max(2 * usize::from(judge.concurrency.get()));
-    let (runtime, limits) = (host.interpreter.clone(), limits(&settings.limits)?);
-    let options = Options { runtime, limits, judge: Client::new(judge), ..Options::default() };
+    let (host, judge) = (Host::get(py)?, Client::new(settings.judge.options()?));
+    let streaming = StreamOptions::for_judge(&judge);
+    let (runtime, lanes, limits) = (host.interpreter.clone(), host.lanes.clone(), limits(&settings.limits)?);
+    let options = Options { runtime, lanes, limits, judge, ..Options::default() };
     let (path, value) = match config {
         Config::File(path) => (Some(path), gradebox::json::Value::Null),
         Config::Object(object) => {
@@ -80,8 +83,9 @@ pub(crate) fn load(py: Python, config: Config, settings: Settings) -> PyResult<P
             Some(path) => gradebox::Grader::load(path, &options).await,
             None => gradebox::Grader::from_value(value, &options).await,
         };
-        let grader = Local::new(loaded.map_err(config_error)?.with_seed(settings.seed));
-        Ok(Grader { grader, host, limits: options.limits, in_flight })
+        let recording = Recording { keep: settings.keep, redact: settings.redact };
+        let grader = Local::new(loaded.map_err(config_error)?.with_seed(settings.seed).with_recording(recording));
+        Ok(Grader { grader, host, limits: options.limits, streaming, id_field: settings.id_field })
     })
 }
 
@@ -91,7 +95,8 @@ pub(crate) struct Grader {
     grader: Local<gradebox::Grader>,
     host: &'static Host,
     limits: Limits,
-    in_flight: usize,
+    streaming: StreamOptions,
+    id_field: Option<String>,
 }
 
 #[pymethods]
@@ -109,10 +114,10 @@ impl Grader {
     }
 
     fn grade(&self, row: &Bound<PyAny>, output_field: Option<String>, ticket: Option<u64>) -> PyResult<Py<PyAny>> {
-        let grader = self.grader.get()?.clone();
+        let (grader, format) = (self.grader.get()?.clone(), self.format(output_field));
         let record = Converter::new(self.limits.row).record(0, row)?;
         self.host.run(row.py(), ticket, async move {
-            let (mut joined, format) = grader.with_cases(std::iter::once(Ok(record)), row_format(output_field));
+            let (mut joined, format) = grader.with_cases(std::iter::once(Ok(record)), format);
             let record = joined.next().ok_or_else(|| fatal_error("the row was lost"))??;
             Ok(answer(&match record.into_row(&format) {
                 Ok(row) => grader.grade(&row).await.map_err(fatal_error)?,
@@ -125,7 +130,7 @@ impl Grader {
     fn stream(&self, output_field: Option<String>, jobs: Option<NonZeroUsize>) -> PyResult<Stream> {
         let (feed, records) = Feed::new(self.limits.row);
         let total = feed.total.clone();
-        let (joined, format) = self.grader.get()?.with_cases(records, row_format(output_field));
+        let (joined, format) = self.grader.get()?.with_cases(records, self.format(output_field));
         // Past the last row come the test cases that none answered.
         let asked = joined.take_while(move |record| {
             record.as_ref().is_ok_and(|record| total.get().is_none_or(|total| record.row < *total))
@@ -151,12 +156,16 @@ impl Grader {
             py.detach(|| Dataset::open(&path, None, &self.limits)).map_err(named)
         };
         let records = path.map(open).transpose()?.into_iter().flatten();
-        let (joined, format) = grader.with_cases(records, row_format(output_field));
+        let (joined, format) = grader.with_cases(records, self.format(output_field));
         self.start(joined, format, jobs, None)
     }
 }
 
 impl Grader {
+    fn format(&self, output_field: Option<String>) -> RowFormat {
+        RowFormat { output_field, id_field: self.id_field.clone(), ..RowFormat::default() }
+    }
+
     fn start(
         &self,
         records: impl Iterator<Item = std::io::Result<gradebox::Record>> + Send + 'static,
@@ -164,14 +173,10 @@ impl Grader {
         jobs: Option<NonZeroUsize>,
         feed: Option<Feed>,
     ) -> PyResult<Stream> {
-        let cores = NonZeroUsize::new(self.host.threads.metrics().num_workers()).unwrap_or(NonZeroUsize::MIN);
-        let options = StreamOptions { jobs: jobs.unwrap_or(cores).min(cores), in_flight: self.in_flight, format };
+        let cores = self.streaming.jobs;
+        let options = StreamOptions { jobs: jobs.unwrap_or(cores).min(cores), format, ..self.streaming };
         let _inside = self.host.threads.enter();
         let results = self.grader.get()?.grade_stream_with(records, &options, |result, _| answer(&result));
         Ok(Stream::new(self.host, results, feed))
     }
-}
-
-fn row_format(output_field: Option<String>) -> RowFormat {
-    RowFormat { output_field, ..RowFormat::default() }
 }

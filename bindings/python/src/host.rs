@@ -10,6 +10,7 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
+use gradebox::Lanes;
 use gradebox::python::{Runtime, RuntimeOptions};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -29,6 +30,7 @@ type Finished = (u64, Box<dyn FnOnce(Python) -> PyResult<Py<PyAny>> + Send>);
 pub(crate) struct Host {
     pub threads: tokio::runtime::Runtime,
     pub interpreter: Runtime,
+    pub lanes: Lanes,
     finish: mpsc::Sender<Finished>,
     finished: Mutex<mpsc::Receiver<Finished>>,
     pid: u32,
@@ -47,7 +49,8 @@ impl Host {
         let threads = threads.thread_name("gradebox").thread_stack_size(STACK_BYTES).enable_all().build()?;
         let interpreter = Runtime::new(RuntimeOptions { progress: Some(Arc::new(say)), ..RuntimeOptions::default() });
         let (finish, finished) = mpsc::channel();
-        Ok(slot.insert(Box::leak(Box::new(Self { threads, interpreter, finish, finished: finished.into(), pid }))))
+        let host = Self { threads, interpreter, lanes: Lanes::fair(), finish, finished: finished.into(), pid };
+        Ok(slot.insert(Box::leak(Box::new(host))))
     }
 
     /// Gives the result of `work`. Given a ticket, it gives a [`Task`] at once instead, and [`next_finished`] later

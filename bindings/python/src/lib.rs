@@ -36,19 +36,21 @@ fn main(py: Python, args: Vec<OsString>) -> u8 {
     py.detach(|| gradebox::cli::main(args))
 }
 
-/// Names the command that compiles `wasm` graders, by calling [`main`].
+/// Names this Python. Its pip fetches the interpreter, and with `compiler_args` it calls [`main`] to compile `wasm`
+/// graders.
 #[pyfunction]
 #[expect(clippy::needless_pass_by_value, reason = "Python cannot lend a slice")]
-fn set_compiler(program: OsString, args: Vec<String>) {
-    let args: Vec<_> = args.iter().map(String::as_str).collect();
-    gradebox::WasmCompiler::new(program, &args).make_default();
+fn set_python(program: OsString, compiler_args: Vec<String>) {
+    let args: Vec<_> = compiler_args.iter().map(String::as_str).collect();
+    gradebox::WasmCompiler::new(&program, &args).make_default();
+    gradebox::python::prefer_pip_of(program);
 }
 
 #[pymodule]
 mod _native {
     #[pymodule_export]
     use super::{
-        grader::Grader, grader::load, host::Task, host::next_finished, main, program::run_code, set_compiler,
+        grader::Grader, grader::load, host::Task, host::next_finished, main, program::run_code, set_python,
         stream::Stream,
     };
 

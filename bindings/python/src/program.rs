@@ -32,14 +32,11 @@ pub(crate) fn run_code(py: Python, request: Request, ticket: Option<u64>) -> PyR
                 ProgramError::Invalid(problem) => config_error(problem),
                 ProgramError::Setup(problem) => fatal_error(problem),
             })?;
-        let (ending, exit_code, unsupported) = match ran.ending {
-            Ending::Exited(code) => ("exited", Some(code), None),
-            Ending::TimeLimit => ("time_limit", None, None),
-            Ending::MemoryLimit => ("memory_limit", None, None),
-            Ending::DiskLimit => ("disk_limit", None, None),
-            Ending::OutputLimit => ("output_limit", None, None),
-            Ending::Unsupported(cause) => ("unsupported", None, Some(cause)),
-            other => return Err(fatal_error(format!("the program came to an unknown end: {other:?}"))),
+        let ending = ran.ending.name();
+        let (exit_code, unsupported) = match ran.ending {
+            Ending::Exited(code) => (Some(code), None),
+            Ending::Unsupported(cause) => (None, Some(cause)),
+            _ => (None, None),
         };
         let [stdout, stderr] = [ran.stdout, ran.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Ok((ending, exit_code, stdout, stderr, ran.time.as_secs_f64(), unsupported, ran.files))

@@ -79,6 +79,19 @@ def test_the_output_field_can_be_named(same):
     assert same.grade_many([row], output_field="output")[0].score == 0
 
 
+def test_rows_are_read_and_recorded_as_the_command_does(tmp_path):
+    config = {"graders": [{"type": "exact_match", "response_field": "response", "expected_field": "output"}]}
+    rows = [{"n": 1, "response": "a", "output": "a"}, {"n": 2, "response": "b", "output": "a"}]
+    suite, data = tmp_path / "suite.json", tmp_path / "rows.json"
+    suite.write_text(json.dumps(config))
+    data.write_text(json.dumps(rows))
+    expected = command_lines(suite, data, "--id-field", "n", "--keep", "output", "--redact")
+    grader = Grader(suite, id_field="n", keep="output", redact=True)
+    for results in [grader.grade_many(rows), grader.stream_file(data)]:
+        assert [result.to_json() for result in results] == expected
+    assert [grader.grade(row).score for row in rows] == [1, 0]
+
+
 def test_the_seed_fixes_random_numbers():
     source = "import random\ndef grade(sample, item): return random.random()"
     first, again, other = (Grader.from_source(source, seed=seed).grade({}).score for seed in (1, 1, 2))

@@ -52,6 +52,23 @@ def test_trl_grades_the_models_last_message_and_all_its_tool_calls(told):
     assert trl.Reward(told)(prompts=[[{"role": "user", "content": "?"}]] * 3, completions=chats) == [2, 3, 1]
 
 
+def test_a_chat_without_the_model_is_an_empty_answer(same):
+    chats = [[], [{"role": "tool", "content": "a"}], [{"content": "a"}]]
+    assert trl.Reward(same)(completions=chats, answer=["", "", "a"]) == [1, 1, 1]
+
+
+def test_an_image_in_a_chat_costs_no_reward(told):
+    class Image: ...
+
+    parts = [{"type": "image", "image": Image()}, {"type": "text", "text": "?"}]
+    prompt, shown = [{"role": "user", "content": parts}], [{"type": "image", "image": "<Image>"}, parts[1]]
+    check = f"item['prompt'][0]['content'] == sample['messages'][0]['content'] == {shown}"
+    completion = [{"role": "tool", "content": parts}, {"role": "assistant", "content": check}]
+    assert trl.Reward(told)(prompts=[prompt], completions=[completion]) == [1]
+    assert verl.Reward(told)("set", f"item['raw_prompt'][0]['content'] == {shown}", None, {"raw_prompt": prompt}) == 1
+    assert isinstance(parts[0]["image"], Image)
+
+
 def test_a_provoked_error_is_no_way_out(told, caplog):
     texts, count = ["1", *PROVOKED.values()], len(PROVOKED)
     reward = trl.Reward(told, error_reward=-1)
