@@ -7,6 +7,9 @@ use std::time::Duration;
 use crate::json::{Object, Value};
 use crate::suggest;
 
+/// Web pages put it between a number and its unit.
+const NO_BREAK_SPACE: char = '\u{a0}';
+
 /// Why some limits were refused.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
@@ -114,7 +117,7 @@ fn count(value: &Value) -> Result<usize, &'static str> {
 }
 
 fn size(value: &Value) -> Result<usize, &'static str> {
-    let spelt = || value.as_str()?.parse::<bytesize::ByteSize>().ok()?.0.try_into().ok();
+    let spelt = || value.as_str()?.replace(NO_BREAK_SPACE, " ").parse::<bytesize::ByteSize>().ok()?.0.try_into().ok();
     count(value).ok().or_else(spelt).ok_or("a size such as \"64 MiB\"")
 }
 
@@ -141,7 +144,7 @@ mod tests {
 
     #[test]
     fn a_file_overrides_only_its_keys() {
-        let limits = Limits::default().overridden("time = '1.5s'\nmemory = '3 GiB'").unwrap();
+        let limits = Limits::default().overridden("time = '1.5s'\nmemory = '3\u{a0}GiB'").unwrap();
         assert_eq!(limits.time, Duration::from_millis(1500));
         assert_eq!((limits.memory, limits.source), (3 << 30, 256 << 10));
     }

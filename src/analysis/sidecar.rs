@@ -41,6 +41,9 @@ impl Sidecar {
 
         let (name, results) = (input_name(&self.path), &table.name);
         let cause = first_miss.map(|cause| format!(" ({cause})")).unwrap_or_default();
+        if total == 0 {
+            return Err(refusal!("{name} has no rows"));
+        }
         if matched == 0 {
             return Err(refusal!(
                 "no row of {name}{cause} matches a result in {results}, such as {}\n\

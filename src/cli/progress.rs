@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::reading::Data;
 use crate::Counts;
@@ -29,11 +29,7 @@ impl Progress {
             let counter = rows_read.clone();
             let records = std::mem::replace(&mut data.records, Box::new(std::iter::empty()));
             data.records = Box::new(records.inspect(move |_| _ = counter.fetch_add(1, Ordering::Relaxed)));
-            let template = if bytes.is_some() {
-                "{bar:30} {percent:>3}%  {msg}  {eta} left"
-            } else {
-                "{spinner} {msg}  {elapsed}"
-            };
+            let template = if bytes.is_some() { "{bar:30} {percent:>3}%  {msg}" } else { "{spinner} {msg}  {elapsed}" };
             let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
             let bar = ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear);
             bar.enable_steady_tick(Duration::from_millis(100));
@@ -50,6 +46,7 @@ impl Progress {
         bar.set_length(expected.try_into().unwrap_or(u64::MAX));
         bar.set_position(counts.total());
         let [passed, failed, errored] = [counts.passed, counts.failed, counts.errored].map(count);
-        bar.set_message(format!("{passed} passed, {failed} failed, {errored} errored"));
+        let left = self.bytes.map(|_| format!("  {:#} left", HumanDuration(bar.eta()))).unwrap_or_default();
+        bar.set_message(format!("{passed} passed, {failed} failed, {errored} errored{left}"));
     }
 }

@@ -224,6 +224,8 @@ fn labels_can_come_from_another_file() {
     project
         .run(calibrate)
         .assert_refused("l.csv (row 0 has no id) matches a result in r.jsonl, such as row 0 (id `c0`)");
+    project.write("l.csv", "id,verdict\n");
+    project.run(calibrate).assert_refused("l.csv has no rows");
     project.write("l.csv", "id,verdict\nc0,pass\nc0,fail\n");
     project.run(calibrate).assert_refused("both `pass` and `fail`");
 
