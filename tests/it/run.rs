@@ -58,7 +58,7 @@ fn the_summary_counts_errors_apart() {
             "  a          1       1        2      25.0%  0.5000             0.2500",
             "",
             "bad_row (1 row, first at row 0): line 1: a row must be an object, not a number",
-            "template (1 row, first at row 3): `item.want` does not resolve: `item` has no key `want`",
+            "template (1 row, first at row 3): `item.want` does not resolve: `item` has no key `want`, only `output`",
         ]
     );
 }
