@@ -23,7 +23,10 @@ pub(crate) fn decoded<R: Read>(source: R) -> impl Read {
 /// Reads text of at most `limit` bytes.
 pub(crate) fn read_text(path: &Path, limit: usize, limit_name: &str) -> io::Result<String> {
     let bytes = read_up_to(decoded(File::open(path)?), limit, limit_name)?;
-    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text"))
+    String::from_utf8(bytes).map_err(|error| {
+        let line = memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
+        io::Error::other(format!("it is not UTF-8 text, on line {line}\nhint: save it as UTF-8"))
+    })
 }
 
 pub(crate) fn read_up_to(file: impl Read, limit: usize, limit_name: &str) -> io::Result<Vec<u8>> {

@@ -169,11 +169,18 @@ fn as_row(value: Value) -> Row {
     match value {
         Value::Object(mut extra) if extra.get("item").is_some_and(|item| item.as_object().is_some()) => {
             let [item, sample] = ["item", "sample"].map(|key| extra.remove(key).unwrap_or_default());
-            Row { id: None, item, sample: as_sample(sample), extra, output_field: None }
+            Row { id: None, item, sample: as_sample(sample), extra, output_field: None, from_table: false }
         }
         item => {
             let sample = item.get("sample").cloned().unwrap_or_default();
-            Row { id: None, item, sample: as_sample(sample), extra: Object::new(), output_field: None }
+            Row {
+                id: None,
+                item,
+                sample: as_sample(sample),
+                extra: Object::new(),
+                output_field: None,
+                from_table: false,
+            }
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::graders::setup::{ConfigError, Place};
+use super::named;
+use super::spelling::Texts;
+use crate::graders::setup::{ConfigError, Fields};
 use crate::json::{Text, Value};
 use crate::row::{Row, RowFormat};
 
@@ -31,17 +33,21 @@ impl Key {
 }
 
 impl Cases {
-    /// Reads `list`, for the `graders` of the same config.
-    pub(super) fn read(list: &[Value], graders: &[Value], place: &Place) -> Result<Self, ConfigError> {
+    /// Reads a suite's `test_cases`, if it has any, for its `graders`.
+    pub(super) fn read(fields: &mut Fields, graders: &[&Value]) -> Result<Option<Self>, ConfigError> {
+        let Some(list) = fields.optional::<&[Value]>("test_cases")? else { return Ok(None) };
+        let place = fields.place("test_cases");
         if list.is_empty() {
             return Err(place.error("the list has no test cases"));
         }
-        let named = |key| graders.iter().filter_map(|grader| grader.get(key)?.as_str()).collect::<Vec<_>>();
-        let (expected_fields, response_fields) = (named("expected_field"), named("response_field"));
+        let as_typed = fields.as_typed("test_cases").and_then(Value::as_array).unwrap_or(list);
+        let (expected_fields, response_fields) = (named(graders, "expected_field"), named(graders, "response_field"));
+        let texts = Texts::of(graders);
         let mut cases = Self { rows: Vec::new(), answered: 0, by_id: HashMap::new(), by_input: HashMap::new() };
-        for (index, value) in list.iter().enumerate() {
+        for (index, (value, as_typed)) in list.iter().zip(as_typed).enumerate() {
             let refusal = |problem| place.clone().index(index).error(problem);
-            let row = read_case(value, &expected_fields).map_err(refusal)?;
+            let row =
+                texts.respell(value, as_typed).and_then(|case| read_case(case, &expected_fields)).map_err(refusal)?;
             if let Some(id) = Key::of(row.id.as_ref())
                 && let Some(earlier) = cases.by_id.insert(id, index)
             {
@@ -54,7 +60,7 @@ impl Cases {
             cases.answered += usize::from(row.has_output() || has_response);
             cases.rows.push(row);
         }
-        Ok(cases)
+        Ok(Some(cases))
     }
 
     /// The position of the case that a row of data answers.
@@ -76,8 +82,8 @@ impl Cases {
 }
 
 /// A field that graders expect of the response is not the response, even if it is called `output`.
-fn read_case(value: &Value, expected_fields: &[&str]) -> Result<Row, String> {
-    let mut fields = value.as_object().ok_or_else(|| format!("expected an object, found {}", value.kind()))?.clone();
+fn read_case(value: Value, expected_fields: &[&str]) -> Result<Row, String> {
+    let Value::Object(mut fields) = value else { return Err(format!("expected an object, found {}", value.kind())) };
     let outputs = expected_fields.iter().filter(|name| crate::row::is_output_field(name));
     let set_aside: Vec<_> = outputs.filter_map(|&name| Some((name, fields.remove(name)?))).collect();
     let mut row = RowFormat::default().read(fields.into()).map_err(|error| error.headline())?;

@@ -5,23 +5,28 @@
 
 mod cases;
 mod digest;
+mod document;
 mod outline;
+mod spelling;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use cases::Cases;
-use outline::Outline;
+pub(crate) use document::Document;
 
 use crate::digest::Digest;
-use crate::files::{folder_of, has_extension, read_text};
+use crate::files::folder_of;
 use crate::graders::setup::{ConfigError, Fields, Folder, Options, Place};
-use crate::graders::{Node, Schema, Wishes, link};
-use crate::json::{self, Object, Value};
+use crate::graders::{Formats, Node, Schema, Wishes, link, prepare_all};
+use crate::json::{Object, Value};
+use crate::outcome::{ErrorKind, GradeError};
 use crate::row::is_output_field;
 
-const MAX_CONFIG_BYTES: usize = 64 << 20;
+const FORMS: &str = "a grader is a .py or .wasm file, or JSON or YAML with a `type`, `graders` or `testing_criteria`";
+/// Where the grader stands in a call of `graders/run` or `graders/validate`, and in a fine-tuning job.
+const WRAPPERS: [&[&str]; 2] = [&["grader"], &["method", "reinforcement", "grader"]];
 
 /// A well-formed config, none of whose code has run yet.
 #[derive(Default)]
@@ -38,109 +43,66 @@ pub(crate) struct Config {
     pub digest: Digest,
 }
 
-/// A config as a value, and where it came from.
-pub(crate) struct Document {
-    value: Value,
-    origin: Origin,
-}
+impl Config {
+    /// The slow part of loading. Problems that need not stop a run go in `warnings`.
+    pub async fn prepare(&mut self, warnings: &mut Vec<ConfigError>) -> Result<(), ConfigError> {
+        if let Some(schema) = &self.item_schema {
+            schema.prepare().await?;
+        }
+        prepare_all(&mut self.graders, warnings).await
+    }
 
-enum Origin {
-    Memory,
-    /// A file of code, for which the config was made up.
-    Code(PathBuf),
-    Text(PathBuf, String),
+    /// Refuses an item that breaks `item_schema`.
+    pub async fn check_item(&self, item: &Value) -> Result<(), GradeError> {
+        let Some(schema) = &self.item_schema else { return Ok(()) };
+        let broken =
+            |violation| GradeError::new(ErrorKind::BadRow, format!("the item breaks item_schema: {violation}"));
+        Box::pin(schema.violation(item)).await?.map(broken).map_or(Ok(()), Err)
+    }
 }
 
 impl Document {
-    pub fn in_memory(value: Value) -> Self {
-        Self { value, origin: Origin::Memory }
-    }
-
-    pub fn open(path: &Path) -> Result<Self, ConfigError> {
-        if has_extension(path, "py") {
-            return Ok(Self::for_code("python", path));
-        }
-        if has_extension(path, "wasm") {
-            return Ok(Self::for_code("wasm", path));
-        }
-        let refusal = |message| ConfigError { file: Some(path.into()), ..Place::default().error(message) };
-        let text = read_text(path, MAX_CONFIG_BYTES, "a config may be")
-            .map_err(|error| refusal(format!("cannot read the grader: {error}")))?;
-        let value = if has_extension(path, "json") {
-            json::parse_str(&text).map_err(|error| refusal(format!("not JSON: {error}")))?
-        } else {
-            let options = serde_saphyr::options! {
-                // Labels and answers such as `no` and `007` must stay text.
-                strict_booleans: true,
-                leading_zero_numbers_as_strings: true,
-                // Many test cases may share one anchor. What aliases expand to is still bounded.
-                budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false },
-            };
-            serde_saphyr::from_str_with_options(&text, options)
-                .map_err(|error| refusal(format!("not YAML: {error}")))?
-        };
-        Ok(Self { value, origin: Origin::Text(path.into(), text) })
-    }
-
-    fn for_code(grader_type: &str, path: &Path) -> Self {
-        let [name, file] =
-            [path.file_stem(), path.file_name()].map(|part| Value::from(&*part.unwrap_or_default().to_string_lossy()));
-        let config = Object::from_iter([("type", grader_type.into()), ("name", name), ("path", file)]);
-        Self { value: config.into(), origin: Origin::Code(path.into()) }
-    }
-
     pub fn read(&self, options: &Options) -> Result<Config, ConfigError> {
-        let folder = match &self.origin {
-            Origin::Memory => None,
-            Origin::Code(path) | Origin::Text(path, _) => Some(Folder::around(path)),
-        };
-        let config = read_top(&Fields::outermost(options, folder.as_ref()), &self.value)?;
+        let folder = self.path().map(Folder::around);
+        // A file may hold a whole request or answer of the hosted service.
+        let mut wrappers = WRAPPERS.iter().filter(|_| folder.is_some() && self.value.get("type").is_none());
+        let inner = wrappers.find_map(|keys| {
+            keys.iter()
+                .try_fold((Place::default(), &self.value), |(at, value), key| Some((at.key(key), value.get(key)?)))
+        });
+        let (place, top) = inner.unwrap_or((Place::default(), &self.value));
+        let config = read_top(&Fields::outermost(options, folder.as_ref(), self.as_typed.as_ref()), &place, top)?;
         let inputs = folder.map(Folder::into_inputs).unwrap_or_default();
         let (home, named) = match inputs.split_first() {
             Some((itself, named)) => (folder_of(itself), named),
             None => (Path::new(""), &[][..]),
         };
-        let digest = digest::of_grader(&self.value, home, named, &options.limits)
+        let digest = digest::of_grader(top, home, named, &options.limits)
             .map_err(|error| Place::default().error(format!("cannot read a file that the grader names: {error}")))?;
         Ok(Config { inputs, digest, ..config })
     }
-
-    /// Adds the file and line to an error about this document.
-    pub fn locate(&self, error: ConfigError) -> ConfigError {
-        match &self.origin {
-            Origin::Memory => error,
-            Origin::Code(path) => ConfigError { file: Some(path.clone()), place: Place::default(), ..error },
-            Origin::Text(path, text) => {
-                let line = Outline::of(text).line(&error.place);
-                ConfigError { file: Some(path.clone()), line, ..error }
-            }
-        }
-    }
 }
 
-fn read_top(outer: &Fields, value: &Value) -> Result<Config, ConfigError> {
+fn read_top(outer: &Fields, place: &Place, value: &Value) -> Result<Config, ConfigError> {
     if let Value::Array(list) = value {
-        return read_graders(outer, &Place::default(), list, Place::index);
+        return read_graders(outer, place, list, Place::index);
     }
-    let mut fields = outer.nested(Place::default(), value).map_err(|error| {
-        error.with_hint(
-            "a grader is a .py or .wasm file, or JSON or YAML with a `type`, `graders` or `testing_criteria`",
-        )
-    })?;
+    let mut fields = outer.nested(place.clone(), value).map_err(|error| error.with_hint(FORMS))?;
     let list_key = match (value.get("type"), value.get("testing_criteria"), value.get("graders")) {
+        (Some(_), ..) => return read_graders(outer, place, std::slice::from_ref(value), |place, _| place),
         (None, Some(_), _) => "testing_criteria",
-        (None, None, Some(Value::Array(_))) => "graders",
+        (None, None, Some(_)) if value.get("calculate_output").is_none() => "graders",
         (None, None, None) if value.get("test_cases").is_some() => "graders",
-        _ => return read_graders(outer, &Place::default(), std::slice::from_ref(value), |place, _| place),
+        _ => return Err(fields.missing("type").with_hint(FORMS)),
     };
     fields.ignore(&["name", "description", "id", "object", "created_at", "metadata"]);
     fields.lower_limits()?;
     let item_schema = read_item_schema(&mut fields)?;
     let list = fields.required(list_key)?;
     let config = read_graders(&fields, &fields.place(list_key), list, Place::index)?;
-    let cases = fields.optional("test_cases")?.map(|cases| Cases::read(cases, list, &fields.place("test_cases")));
+    let cases = Cases::read(&mut fields, &with_parts(list))?.map(Arc::new);
     fields.finish()?;
-    Ok(Config { item_schema, cases: cases.transpose()?.map(Arc::new), ..config })
+    Ok(Config { item_schema, cases, ..config })
 }
 
 fn read_graders<'a>(
@@ -163,14 +125,24 @@ fn read_graders<'a>(
     let graders = link(list.iter().enumerate().map(read).collect::<Result<_, _>>()?, place)?;
     let responses: Option<Vec<_>> = list.iter().map(|grader| grader.get("response_field")?.as_str()).collect();
     let output_field = responses.into_iter().flatten().find(|name| is_output_field(name)).map(str::to_owned);
-    let response_fields = list.iter().flat_map(response_fields).collect();
+    let response_fields = named(&with_parts(list), "response_field").into_iter().map(str::to_owned).collect();
     Ok(Config { graders, output_field, response_fields, ..Config::default() })
 }
 
-fn response_fields(grader: &Value) -> Vec<String> {
-    let own = grader.get("response_field").and_then(Value::as_str).map(str::to_owned);
-    let parts = grader.get("graders").and_then(Value::as_object).into_iter().flat_map(Object::iter);
-    own.into_iter().chain(parts.flat_map(|(_, part)| response_fields(part))).collect()
+/// The graders of `list`, and all their parts.
+fn with_parts<'a>(list: impl IntoIterator<Item = &'a Value>) -> Vec<&'a Value> {
+    let mut all = Vec::new();
+    for grader in list {
+        let parts = grader.get("graders").and_then(Value::as_object).into_iter().flat_map(Object::iter);
+        all.push(grader);
+        all.extend(with_parts(parts.map(|(_, part)| part).collect::<Vec<_>>()));
+    }
+    all
+}
+
+/// The fields that `graders` name under `key`.
+fn named<'a>(graders: &[&'a Value], key: &str) -> Vec<&'a str> {
+    graders.iter().filter_map(|grader| grader.get(key)?.as_str()).collect()
 }
 
 fn read_item_schema(fields: &mut Fields) -> Result<Option<Schema>, ConfigError> {
@@ -185,6 +157,5 @@ fn read_item_schema(fields: &mut Fields) -> Result<Option<Schema>, ConfigError> 
         }
         source.finish()?;
     }
-    let options = jsonschema::options().should_validate_formats(false);
-    found.map(|(place, schema)| Schema::compile(schema, options).map_err(|problem| place.error(problem))).transpose()
+    found.map(|(place, schema)| Schema::compile(schema, Formats::Ignored, place, fields)).transpose()
 }

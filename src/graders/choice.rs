@@ -6,10 +6,11 @@ use std::collections::HashMap;
 use futures_util::future::BoxFuture;
 
 use super::setup::{ConfigError, Fields};
-use super::template::{Template, spelt};
+use super::template::Template;
 use super::{Call, Kind, Stop, both};
 use crate::json::{Object, Value};
 use crate::outcome::Scored;
+use crate::row::label;
 use crate::suggest;
 
 /// What may surround a choice. Signs are not here, since `A+` is not `A`.
@@ -56,14 +57,14 @@ fn fold(text: &str) -> String {
     unwrapped(text).to_lowercase()
 }
 
-/// YAML reads `[1, 2]` and `[true, false]` as numbers and booleans, but they are meant as text.
+/// One name, or a list of them.
 fn names(value: &Value) -> Vec<String> {
     let values = value.as_array().unwrap_or(std::slice::from_ref(value));
-    values.iter().map(|name| spelt(std::borrow::Cow::Borrowed(name)).to_string()).collect()
+    values.iter().map(|name| label(name).into_owned()).collect()
 }
 
 pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
-    let choices = names(fields.required("choices")?);
+    let choices = names(fields.optional_text("choices")?.ok_or_else(|| fields.missing("choices"))?);
     if choices.len() < 2 {
         return Err(fields.error("choices", "expected a list of at least two choices"));
     }
@@ -71,7 +72,9 @@ pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
     for (index, name) in choices.iter().enumerate() {
         spellings.add(name, index).map_err(|problem| fields.error("choices", problem))?;
     }
-    for (choice, aliases) in fields.optional::<&Object>("aliases")?.into_iter().flat_map(Object::iter) {
+    let aliases = fields.optional::<&Object>("aliases")?;
+    let aliases = fields.as_typed("aliases").and_then(Value::as_object).or(aliases);
+    for (choice, aliases) in aliases.into_iter().flat_map(Object::iter) {
         let place = fields.place("aliases").key(choice);
         let index = spellings.find(choice).ok_or_else(|| place.error(not_a_choice(choice, &choices)))?;
         for alias in names(aliases) {

@@ -39,7 +39,7 @@ pub(crate) use links::{Wishes, grade_all, link};
 pub(crate) use redact::masked;
 pub(crate) use result::Cause;
 pub use result::{Audit, Fatal, GraderResult, RowResult, Status};
-pub(crate) use schema::Schema;
+pub(crate) use schema::{Formats, Schema};
 use setup::{ConfigError, Fields};
 use stop::{Stop, both};
 

@@ -146,6 +146,21 @@ impl Path {
     }
 }
 
+/// The list that the text of the field `name` spells, if all its items are what `fits`. A CSV cell can hold no other.
+pub(super) fn list_in(text: &str, name: &str, fits: impl Fn(&Value) -> bool) -> Result<Option<Vec<Value>>, String> {
+    let Some(inside) = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else { return Ok(None) };
+    let quotes = ['\'', '"'];
+    match json::parse_str(text) {
+        Ok(Value::Array(items)) => Ok(items.iter().all(fits).then_some(items)),
+        Err(_) if inside.trim().starts_with(quotes) && inside.trim().trim_end_matches(',').ends_with(quotes) => {
+            Err(format!(
+                "`{name}` holds a list as Python prints it, which is not JSON\nhint: write it with json.dumps, inside another list if it is itself the answer"
+            ))
+        }
+        _ => Ok(None),
+    }
+}
+
 fn split_name(text: &str) -> (&str, &str) {
     text.split_at(text.find(['.', '[', ']', '|', '(', '\n']).unwrap_or(text.len()))
 }

@@ -12,6 +12,7 @@ use super::tidy::Tidying;
 use super::{Call, Kind, Stop, both};
 use crate::json::Text;
 use crate::outcome::Scored;
+use crate::row::Row;
 
 type Operation = fn(input: &Text, reference: &Text) -> bool;
 
@@ -24,11 +25,19 @@ const OPERATIONS: &[(&str, (Operation, Tidying))] = &[
     ("ilike", (contains, IGNORING_CASE)),
 ];
 
+#[derive(Clone, Copy, PartialEq)]
+enum References {
+    /// The hosted format compared even a list as one text.
+    One,
+    Answers,
+    /// As `Answers`, but every response would contain an empty one.
+    Phrases,
+}
+
 struct StringCheck {
     input: Template,
     reference: Template,
-    /// Whether a list stands for several accepted answers. The hosted format compared it whole.
-    any_of_list: bool,
+    references: References,
     operation: Operation,
     tidying: Tidying,
 }
@@ -36,39 +45,48 @@ struct StringCheck {
 pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
     let (input, reference) = (Template::read(fields, "input")?, Template::read(fields, "reference")?);
     let (operation, tidying) = fields.choice("operation", OPERATIONS)?;
-    Ok(Box::new(StringCheck { input, reference, any_of_list: false, operation, tidying }))
+    Ok(Box::new(StringCheck { input, reference, references: References::One, operation, tidying }))
 }
 
 pub(super) fn read_exact_match(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
-    read_suite(fields, Text::eq)
+    read_suite(fields, Text::eq, References::Answers)
 }
 
 pub(super) fn read_includes(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
-    read_suite(fields, contains)
+    read_suite(fields, contains, References::Phrases)
 }
 
-fn read_suite(fields: &mut Fields, operation: Operation) -> Result<Box<dyn Kind>, ConfigError> {
+fn read_suite(fields: &mut Fields, operation: Operation, references: References) -> Result<Box<dyn Kind>, ConfigError> {
     let (input, reference) = (Template::response(fields)?, Template::expected(fields)?);
-    Ok(Box::new(StringCheck { input, reference, any_of_list: true, operation, tidying: Tidying::read(fields)? }))
+    Ok(Box::new(StringCheck { input, reference, references, operation, tidying: Tidying::read(fields)? }))
 }
 
 fn contains(input: &Text, reference: &Text) -> bool {
     memmem::find(input.wtf8(), reference.wtf8()).is_some()
 }
 
+impl StringCheck {
+    fn references<'a>(&'a self, row: &'a Row) -> Result<Vec<Cow<'a, Text>>, Stop> {
+        let texts = match self.references {
+            References::One => vec![self.reference.render(row)?],
+            References::Answers | References::Phrases => self.reference.render_each(row)?,
+        };
+        let texts: Vec<_> = texts.into_iter().map(|text| self.tidying.apply(text)).collect();
+        if self.references == References::Phrases && texts.iter().any(|text| text.is_empty()) {
+            return Err(Stop::template("an expected phrase is empty, so any response would include it"));
+        }
+        Ok(texts)
+    }
+}
+
 impl Kind for StringCheck {
     fn grade<'a>(&'a self, call: &'a mut Call<'_>) -> BoxFuture<'a, Result<Scored, Stop>> {
         let row = call.row;
         Box::pin(async move {
-            let references = if self.any_of_list {
-                self.reference.render_each(row)
-            } else {
-                self.reference.render(row).map(|only| vec![only])
-            };
-            let (input, references) = both(self.input.render(row), references)?;
+            let (input, references) = both(self.input.render(row), self.references(row))?;
             let input = self.tidying.apply(input);
-            let holds = |reference: Cow<Text>| (self.operation)(&input, &self.tidying.apply(reference));
-            Ok(Scored { score: references.into_iter().any(holds).into(), reason: None })
+            let holds = references.iter().any(|reference| (self.operation)(&input, reference));
+            Ok(Scored { score: holds.into(), reason: None })
         })
     }
 }

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 
-use super::path::{NAMESPACES, Path};
+use super::path::{NAMESPACES, Path, list_in};
 use super::setup::{ConfigError, Fields};
 use super::stop::{Stop, all};
 use crate::failure::size;
@@ -136,8 +136,18 @@ impl Template {
         let texts: Vec<_> = match path.resolve(row)? {
             Cow::Borrowed(Value::Array(items)) => items.iter().map(Cow::Borrowed).map(spelt).collect(),
             Cow::Owned(Value::Array(items)) => items.into_iter().map(Cow::Owned).map(spelt).collect(),
-            other if path.is_field() && other.is_null() => {
-                return Err(path.fault(format!("`{}` is null, so no answer could match", path.text), None));
+            // In JSON such a string may be the answer itself, but a cell has no other way to hold a list.
+            Cow::Borrowed(Value::String(cell))
+                if row.from_table
+                    && !path.in_sample
+                    && let Some(items) =
+                        list_in(cell, &path.text, |it| it.as_str().is_some()).map_err(Stop::template)? =>
+            {
+                items.into_iter().map(Cow::Owned).map(spelt).collect()
+            }
+            // pandas writes a missing value as NaN.
+            other if path.is_field() && (other.is_null() || other.as_f64().is_some_and(f64::is_nan)) => {
+                return Err(path.fault(format!("`{}` is {other}, so no answer could match", path.text), None));
             }
             other => vec![spelt(other)],
         };
@@ -196,7 +206,7 @@ impl Piece {
 }
 
 /// A value as text: a string as it is, and anything else as JSON.
-pub(super) fn spelt(value: Cow<'_, Value>) -> Cow<'_, Text> {
+fn spelt(value: Cow<'_, Value>) -> Cow<'_, Text> {
     match value {
         Cow::Borrowed(Value::String(text)) => Cow::Borrowed(text),
         Cow::Owned(Value::String(text)) => Cow::Owned(text),

@@ -73,7 +73,15 @@ pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
 pub(super) fn read_fuzzy(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
     let (input, reference) = (Template::response(fields)?, Template::expected(fields)?);
     let similarity = Similarity::new(input, reference, Choice::Ready(Metric::FuzzyMatch), fields);
-    Ok(Box::new(Similarity { threshold: fields.optional("threshold")?, ..similarity }))
+    match (fields.optional::<f64>("threshold")?, fields.optional::<f64>("pass_threshold")?) {
+        (Some(own), _) if !(0.0..=1.0).contains(&own) => {
+            Err(fields.error("threshold", "expected a number from 0 to 1"))
+        }
+        (Some(own), Some(usual)) if own.total_cmp(&usual).is_ne() => {
+            Err(fields.error("threshold", "this contradicts `pass_threshold`"))
+        }
+        (threshold, _) => Ok(Box::new(Similarity { threshold, ..similarity })),
+    }
 }
 
 impl Similarity {

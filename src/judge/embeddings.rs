@@ -1,6 +1,7 @@
 //! Embeddings. Each text is a [`Job`]; jobs that arrive together, from any row, share a [`Batch`] and so a request.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use super::server::Setback;
 use super::{Cause, Client, Failure, Receipt, Usage};
 use crate::sandbox::lock;
 
-/// How long a batch waits for more texts.
+/// How long a batch waits for more texts, unless it is the only one.
 const LINGER: Duration = Duration::from_millis(5);
 const BATCH_TEXTS: usize = 64;
 /// Below the 300,000 tokens that the hosted API takes in a request, however the bytes are split.
@@ -27,8 +28,14 @@ type Job = oneshot::Sender<(Result<Vector, Failure>, Receipt)>;
 type Batch = IndexMap<String, Vec<Job>>;
 
 /// For each model, the batch that is still gathering.
+type Open = HashMap<String, Weak<Mutex<Batch>>>;
+
 #[derive(Default)]
-pub(super) struct OpenBatches(Mutex<HashMap<String, Weak<Mutex<Batch>>>>);
+pub(super) struct Batches {
+    open: Mutex<Open>,
+    /// How many are gathering or under way.
+    unanswered: AtomicUsize,
+}
 
 impl Client {
     /// A vector for each of `texts`. The receipt has their share of the tokens of the requests that carried them.
@@ -38,7 +45,10 @@ impl Client {
         texts: &[&str],
         receipt: &mut Receipt,
     ) -> Result<Vec<Vector>, Failure> {
-        let answers: Vec<_> = texts.iter().map(|text| self.enqueue(model, text)).collect();
+        let answers: Vec<_> = {
+            let mut open = lock(&self.0.batches.open);
+            texts.iter().map(|text| self.enqueue(&mut open, model, text)).collect()
+        };
         let mut vectors = Vec::new();
         for answer in answers {
             let (vector, share) = answer.await.map_err(|_| Cause::Server.because("the request was cancelled"))?;
@@ -52,8 +62,12 @@ impl Client {
         vectors.into_iter().collect()
     }
 
-    fn enqueue(&self, model: &str, text: &str) -> oneshot::Receiver<(Result<Vector, Failure>, Receipt)> {
-        let mut open = lock(&self.0.batches.0);
+    fn enqueue(
+        &self,
+        open: &mut Open,
+        model: &str,
+        text: &str,
+    ) -> oneshot::Receiver<(Result<Vector, Failure>, Receipt)> {
         let has_room = |batch: &Arc<Mutex<Batch>>| {
             let batch = lock(batch);
             batch.len() < BATCH_TEXTS && bytes(&batch) + text.len() <= BATCH_BYTES
@@ -70,12 +84,15 @@ impl Client {
     }
 
     async fn dispatch(self, model: String, gathering: Arc<Mutex<Batch>>) {
-        tokio::time::sleep(LINGER).await;
-        lock(&self.0.batches.0).retain(|_, open| open.as_ptr() != Arc::as_ptr(&gathering));
+        if self.0.batches.unanswered.fetch_add(1, Relaxed) > 0 {
+            tokio::time::sleep(LINGER).await;
+        }
+        lock(&self.0.batches.open).retain(|_, open| open.as_ptr() != Arc::as_ptr(&gathering));
         let batch = std::mem::take(&mut *lock(&gathering));
         // One text that the server will not take must not spoil the other rows.
         let failed = self.send(&model, batch).await;
         join_all(failed.into_iter().map(|entry| self.send(&model, Batch::from([entry])))).await;
+        self.0.batches.unanswered.fetch_sub(1, Relaxed);
     }
 
     /// Answers the jobs of `batch`, or gives them back if they might fare better apart.

@@ -62,7 +62,7 @@ struct Shared {
     server: OnceLock<Result<Server, String>>,
     said: Mutex<HashSet<String>>,
     refused: chat::Refused,
-    batches: embeddings::OpenBatches,
+    batches: embeddings::Batches,
 }
 
 impl Client {

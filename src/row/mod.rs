@@ -28,6 +28,8 @@ pub struct Row {
     pub extra: Object,
     /// The field that the sample was made from, if it is still in `item` or `extra`.
     pub output_field: Option<Text>,
+    /// Whether its fields are the cells of a table, where a list can only be JSON inside a string.
+    pub from_table: bool,
 }
 
 impl Row {
@@ -52,7 +54,7 @@ impl Row {
 
     fn assemble(item: Value, sample: Sample, extra: Object) -> Self {
         let id = ID_FIELDS.iter().find_map(|key| extra.get(key).or_else(|| column(item.as_object()?, key)));
-        Self { id: id.cloned(), item, sample, extra, output_field: None }
+        Self { id: id.cloned(), item, sample, extra, output_field: None, from_table: false }
     }
 }
 

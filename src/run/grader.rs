@@ -12,7 +12,7 @@ use super::audit::{self, Recording};
 use super::dataset::Joined;
 use crate::config::{Config, Document};
 use crate::graders::setup::{ConfigError, Options};
-use crate::graders::{Audit, Fatal, GraderResult, RowResult, grade_all, prepare_all};
+use crate::graders::{Audit, Fatal, GraderResult, RowResult, grade_all};
 use crate::json::{Object, Value};
 use crate::outcome::{ErrorKind, GradeError};
 use crate::row::{Row, RowFormat};
@@ -49,7 +49,7 @@ impl Grader {
         let locate = |error| document.locate(error);
         let mut config = document.read(options).map_err(locate)?;
         let mut warnings = Vec::new();
-        prepare_all(&mut config.graders, &mut warnings).await.map_err(locate)?;
+        config.prepare(&mut warnings).await.map_err(locate)?;
         let (obstacles, warnings): (Vec<_>, _) = warnings.into_iter().map(locate).partition(|w| w.stops_grading);
         let obstacle = obstacles.first().map(|obstacle| Fatal(obstacle.to_string()));
         Ok(Self { config: Arc::new(config), warnings: warnings.into(), obstacle, seed: 0, recording: Arc::default() })
@@ -135,11 +135,7 @@ impl Grader {
     }
 
     async fn score(&self, row: &Row) -> Result<Result<Vec<GraderResult>, Fatal>, GradeError> {
-        if let Some(schema) = &self.config.item_schema
-            && let Some(violation) = schema.violation(&row.item)
-        {
-            return Err(GradeError::new(ErrorKind::BadRow, format!("the item breaks item_schema: {violation}")));
-        }
+        self.config.check_item(&row.item).await?;
         let grading = AssertUnwindSafe(grade_all(&self.config.graders, row, self.seed));
         grading.catch_unwind().await.map_err(|_| GradeError::new(ErrorKind::Internal, "gradebox panicked on this row"))
     }

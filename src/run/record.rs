@@ -21,6 +21,7 @@ pub struct Record {
 pub(super) enum Content {
     Json(Vec<u8>),
     Value(Value),
+    Cells(Value),
     Row(Box<Row>),
     Refused(String),
 }
@@ -48,7 +49,7 @@ impl Record {
     /// Parses the record. An error names its line.
     pub fn into_value(self) -> Result<Value, GradeError> {
         let problem = match self.content {
-            Content::Value(value) => return Ok(value),
+            Content::Value(value) | Content::Cells(value) => return Ok(value),
             Content::Row(row) => {
                 let parts = [("item".into(), row.item), ("sample".into(), row.sample.given().clone())];
                 return Ok(Value::Object(row.extra.into_iter().chain(parts).collect()));
@@ -70,8 +71,9 @@ impl Record {
         if let Content::Row(row) = self.content {
             return Ok(*row);
         }
-        let line = self.line;
-        format.read(self.into_value()?).map_err(|error| on_line(line, error))
+        let (line, from_table) = (self.line, matches!(self.content, Content::Cells(_)));
+        let row = format.read(self.into_value()?).map_err(|error| on_line(line, error))?;
+        Ok(Row { from_table, ..row })
     }
 
     /// Roughly the bytes of memory held.
@@ -79,7 +81,7 @@ impl Record {
         size_of::<Self>()
             + match &self.content {
                 Content::Json(bytes) => bytes.len(),
-                Content::Value(value) => value.weight(),
+                Content::Value(value) | Content::Cells(value) => value.weight(),
                 Content::Row(row) => {
                     row.item.weight()
                         + row.sample.given().weight()

@@ -56,7 +56,11 @@ fn exact_match_and_includes_take_any_expected_answer() {
             ["-", "+", 0]
         ]),
     );
-    check("{type: includes}", &json!([["in Oslo", ["Bergen", "Oslo"], 1], ["in oslo", "Oslo", 0]]));
+    check(
+        "{type: includes}",
+        &json!([["in Oslo", ["Bergen", "Oslo"], 1], ["in oslo", "Oslo", 0], ["a", "", "template"]]),
+    );
+    grade("g.yaml", "type: exact_match", r#"{"output": "NaN", "ideal": NaN}"#).assert_outcomes(&json!(["template"]));
     check("{type: includes, case_sensitive: false}", &json!([["ÅLESUND!", "Ålesund", 1]]));
 }
 
@@ -161,8 +165,38 @@ fn deep_output_cannot_make_a_schema_slow() {
     let nested = |depth: usize| format!("{}0{}", "[".repeat(depth), "]".repeat(depth));
     check(
         &format!("{{type: json_schema, schema: {{anyOf: [{branch}, {{allOf: [{branch}]}}]}}}}"),
-        &json!([["[[]]", 0, 1], [nested(120), 0, 0], [nested(100_000), 0, 0]]),
+        &json!([["[[]]", 0, 1], [nested(120), 0, 0], [nested(500).replace('0', ""), 0, 1], [nested(100_000), 0, 0]]),
     );
+}
+
+#[test]
+fn a_list_in_a_cell_is_a_list_but_a_string_in_json_is_not() {
+    let run =
+        |grader: &str, data: &str| Project::with(&[("g.yaml", grader), ("d.csv", data)]).run("run g.yaml d.csv -o -");
+    let answers = r#"output,ideal
+b,"[""a"", ""b""]"
+1,"[1, 2]"
+"[1, 2]","[1, 2]"
+b,"['a', 'b']""#;
+    run("type: exact_match", answers).assert_outcomes(&json!([1, 0, 1, "template"]));
+    check("{type: exact_match}", &json!([["b", r#"["b"]"#, 0], [r#"["b"]"#, r#"["b"]"#, 1]]));
+    let tests = r#"output,entry,in,out
+print(input()),,"[""a"", ""b""]","[""a"", ""c""]"
+print(input()),,"[1, 2]","[1, 2]"
+f = abs,f,"[[-1], [2]]","[1, 2]""#;
+    run("{type: code_exec, entry_point_field: entry, test_inputs_field: in, expected_field: out}", tests)
+        .assert_outcomes(&json!([0.5, 1, 1]));
+}
+
+#[test]
+fn tests_listed_in_a_cell_are_each_run() {
+    let data = r#"output,tests
+x = 1,"[""assert x == 1"", ""assert x == 2""]"
+x = 1,"['assert x == 1', 'assert x == 2']"
+x = 1,[]"#;
+    Project::with(&[("g.yaml", "{type: code_exec, tests_field: tests}"), ("d.csv", data)])
+        .run("run g.yaml d.csv -o -")
+        .assert_outcomes(&json!([0.5, "bad_row", "bad_row"]));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::graders::Stop;
-use crate::graders::path::Path;
+use crate::graders::path::{Path, list_in};
 use crate::graders::setup::{ConfigError, Fields};
 use crate::json::{Text, Value};
 use crate::outcome::{ErrorKind, GradeError};
@@ -68,17 +68,18 @@ impl Layout {
         let cases = match &self.style {
             Style::Script(tests) => {
                 let is_test = |test: &Value| test.as_str().is_some_and(|source| !source.trim().is_empty());
-                Cases::Script(tests.list(row, "Python source", is_test)?)
+                // Run as one test, a list of them in a string would assert nothing.
+                Cases::Script(tests.list(row, true, "Python source", is_test)?)
             }
             // A data set that mixes the two styles leaves the entry point of its programs empty.
             Style::Pairs { inputs, expected } if context.entry_point.is_empty() => {
                 let [inputs, expected] =
-                    [inputs, expected].map(|it| it.list(row, "a string", |it| it.as_str().is_some()));
+                    [inputs, expected].map(|it| it.list(row, row.from_table, "a string", |it| it.as_str().is_some()));
                 Cases::Pairs { inputs: inputs?, expected: expected? }
             }
             Style::Pairs { inputs, expected } => Cases::Pairs {
-                inputs: inputs.list(row, "a list of arguments", |it| it.as_array().is_some())?,
-                expected: expected.list(row, "a value", |_| true)?,
+                inputs: inputs.list(row, row.from_table, "a list of arguments", |it| it.as_array().is_some())?,
+                expected: expected.list(row, row.from_table, "a value", |_| true)?,
             },
         };
         if let Cases::Pairs { inputs, expected } = &cases
@@ -116,13 +117,26 @@ impl Field {
         Ok(lines.ok_or_else(wrong)?.join("\n").into())
     }
 
-    /// A list of what `fits`, or one string that stands for such a list.
-    fn list<'a>(&self, row: &'a Row, what: &str, fits: fn(&Value) -> bool) -> Result<Cow<'a, [Value]>, Stop> {
+    /// A list of what `fits`, or one string that stands for such a list. To `unpack` is to look for a list in that.
+    fn list<'a>(
+        &self,
+        row: &'a Row,
+        unpack: bool,
+        what: &str,
+        fits: fn(&Value) -> bool,
+    ) -> Result<Cow<'a, [Value]>, Stop> {
         let name = &self.name;
         let list: Cow<[Value]> = match self.path.resolve(row)? {
             Cow::Borrowed(Value::Array(items)) => items.into(),
             Cow::Owned(Value::Array(items)) => items.into(),
-            one if one.as_str().is_some() => vec![one.into_owned()].into(),
+            one if one.as_str().is_some() => {
+                let packed = one
+                    .as_str()
+                    .filter(|_| unpack)
+                    .map(|text| list_in(text, name, |it| it.as_str().is_some() || fits(it)))
+                    .transpose();
+                packed.map_err(bad_row)?.flatten().unwrap_or_else(|| vec![one.into_owned()]).into()
+            }
             other => return Err(bad_row(format!("`{name}` must be a list, not {}", other.kind()))),
         };
         if let Some(at) = list.iter().position(|item| !fits(item)) {

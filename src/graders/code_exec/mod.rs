@@ -39,11 +39,8 @@ struct CodeExec {
 }
 
 pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
-    if fields.optional::<&str>("runtime")?.is_some() {
-        fields.choice("runtime", &[("python", ()), ("python3", ())])?;
-    }
-    let all_or_nothing = fields.optional::<&str>("scoring")?.is_some()
-        && fields.choice("scoring", &[("share", false), ("all", true)])?;
+    fields.optional_choice("runtime", &[("python", ()), ("python3", ())])?;
+    let all_or_nothing = fields.optional_choice("scoring", &[("share", false), ("all", true)])?.unwrap_or(false);
     let (seconds, tolerance) = (fields.optional("timeout")?.unwrap_or(DEFAULT_TIMEOUT), fields.optional("tolerance")?);
     let (response, layout) = (Template::response(fields)?, Layout::read(fields)?);
     if seconds <= 0.0 {

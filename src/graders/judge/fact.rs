@@ -85,7 +85,7 @@ impl Kind for Fact {
     }
 }
 
-/// The facts in `text`. A list in a CSV cell is JSON inside a string.
+/// The facts in `text`. No fact is itself a list, so one is unpacked in any row.
 fn unlisted(text: &str) -> Vec<String> {
     serde_json::from_str(text).unwrap_or_else(|_| vec![text.to_owned()])
 }

@@ -126,7 +126,7 @@ impl Message {
         fields.ignore(&["type"]);
         let role = word(&mut fields, "role", ["user", "assistant", "system", "developer"])?;
         let place = fields.place("content");
-        let parts = match fields.required::<&Value>("content")? {
+        let parts = match fields.optional_text("content")?.ok_or_else(|| fields.missing("content"))? {
             Value::Array(parts) if parts.is_empty() => return Err(place.error("the list has no parts")),
             Value::Array(parts) => {
                 let read = |(index, part)| Part::read(&fields, place.clone().index(index), part);
@@ -158,8 +158,8 @@ impl Part {
                 if fields.optional::<&Value>("file_id")?.is_some() {
                     return Err(fields.error("file_id", "stored files cannot be used; give an `image_url`"));
                 }
-                let given = fields.optional::<&str>("detail")?.is_some();
-                let detail = if given { word(&mut fields, "detail", ["auto", "low", "high"])? } else { "auto" };
+                let details = ["auto", "low", "high"].map(|word| (word, word));
+                let detail = fields.optional_choice("detail", &details)?.unwrap_or("auto");
                 Self(Medium::Image { detail }, Template::read(&mut fields, "image_url")?)
             }
             "input_audio" => {

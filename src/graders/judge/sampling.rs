@@ -37,10 +37,8 @@ pub(super) fn read(outer: &mut Fields, default_temperature: Option<f64>) -> Resu
         }
     }
     sampling.extend(limit.map(|count| ("max_completion_tokens", count.into())));
-    if fields.optional::<&str>("reasoning_effort")?.is_some() {
-        let effort = fields.choice("reasoning_effort", &EFFORTS.map(|effort| (effort, effort)))?;
-        sampling.push(("reasoning_effort", effort.into()));
-    }
+    let effort = fields.optional_choice("reasoning_effort", &EFFORTS.map(|effort| (effort, effort)))?;
+    sampling.extend(effort.map(|effort| ("reasoning_effort", effort.into())));
     fields.finish()?;
     Ok(sampling)
 }

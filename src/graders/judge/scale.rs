@@ -1,9 +1,11 @@
 //! A [`Scale`] is the set of results that a judge may give, and what each one scores.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 
 use crate::graders::Call;
-use crate::graders::setup::{ConfigError, Fields};
+use crate::graders::setup::{ConfigError, Fields, OneOrMore};
 use crate::json::Value;
 use crate::judge::Client;
 use crate::suggest;
@@ -24,11 +26,13 @@ impl Scale {
     }
 
     pub fn read_labels(fields: &mut Fields) -> Result<Self, ConfigError> {
-        let (all, passing): (Vec<&str>, Vec<&str>) = (fields.required("labels")?, fields.required("passing_labels")?);
+        let (all, OneOrMore(passing)): (Vec<&str>, _) =
+            (fields.required("labels")?, fields.required("passing_labels")?);
         if all.is_empty() {
             return Err(fields.error("labels", "the list has no labels"));
         }
-        if let Some(stray) = passing.iter().find(|label| !all.contains(label)) {
+        let known: HashSet<_> = all.iter().collect();
+        if let Some(stray) = passing.iter().find(|label| !known.contains(label)) {
             let error = fields.error("passing_labels", format!("`{stray}` is not one of `labels`"));
             return Err(error.with_hint(suggest::hint(stray, &all)));
         }
@@ -62,7 +66,7 @@ impl Scale {
 
     /// The score of a `result` that is on this scale. The result itself goes in the call's details.
     pub fn score(&self, result: &Value, call: &mut Call, client: &Client) -> Option<f64> {
-        let text = result.as_str().map_or_else(|| result.to_string(), str::to_owned);
+        let text = crate::row::label(result);
         match self {
             Self::Range { low, high } => {
                 let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite())?;
@@ -74,7 +78,8 @@ impl Scale {
                 Some(number.clamp(*low, *high))
             }
             Self::Labels { all, passing } => {
-                let mut alike = all.iter().filter(|label| label.to_lowercase() == text.trim().to_lowercase());
+                let lowered = text.trim().to_lowercase();
+                let mut alike = all.iter().filter(|label| label.to_lowercase() == lowered);
                 let only_alike = alike.next().filter(|_| alike.next().is_none());
                 let label = all.iter().find(|label| **label == text).or(only_alike)?;
                 call.details.insert("result", &**label);

@@ -30,12 +30,31 @@ pub(super) fn read(fields: &mut Fields) -> Result<Box<dyn Kind>, ConfigError> {
         (None, Some(_)) => Value::Int(0),
         (None, None) => Value::Null,
     };
+    let source = fields.required("pattern")?;
+    if let Some(slip) = slip_in(source) {
+        return Err(fields.error("pattern", slip));
+    }
     Ok(Box::new(Search {
         response: Template::response(fields)?,
         expected: (!group.is_null()).then(|| Template::expected(fields)).transpose()?,
-        pattern: Pattern::new(fields.required("pattern")?, group, fields),
+        pattern: Pattern::new(source, group, fields),
         place: fields.place("pattern"),
     }))
+}
+
+/// What JSON or YAML made of a pattern against its writer's wish, so that it would match nothing.
+pub(super) fn slip_in(source: &str) -> Option<&'static str> {
+    let flags = source.trim_start().strip_prefix("(?").and_then(|rest| rest.split([')', ':']).next());
+    let is_verbose = flags.is_some_and(|flags| flags.contains('x') && flags.chars().all(char::is_alphabetic));
+    if source.contains('\u{8}') {
+        Some("the pattern holds a backspace\nhint: in double quotes, a word boundary is written `\\\\b`")
+    } else if source.ends_with('\n') && !is_verbose {
+        Some(
+            "the pattern ends in a line break\nhint: begin a YAML block with `|-`, or write the escape `\\n` if it is meant",
+        )
+    } else {
+        None
+    }
 }
 
 impl Kind for Search {

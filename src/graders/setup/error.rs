@@ -33,7 +33,10 @@ impl ConfigError {
     }
 
     pub(crate) fn with_hint(mut self, hint: impl Display) -> Self {
-        self.message = format!("{}\nhint: {hint}", self.message);
+        // One that is there already is the more particular.
+        if !self.message.contains("\nhint: ") {
+            self.message = format!("{}\nhint: {hint}", self.message);
+        }
         self
     }
 }

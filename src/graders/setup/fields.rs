@@ -3,7 +3,7 @@
 
 use std::fmt::Display;
 
-use super::{ConfigError, Folder, Options, Place};
+use super::{ConfigError, Folder, Options, Place, Step};
 use crate::graders::Compared;
 use crate::json::{Object, Value};
 use crate::limits::Limits;
@@ -11,6 +11,8 @@ use crate::suggest;
 
 /// Keys and indexes from the top of a config. A `multi` in a `multi` takes two.
 const MAX_DEPTH: usize = 64;
+/// A message names the kind of a longer value.
+const LONGEST_SHOWN: usize = 60;
 
 pub(crate) struct Fields<'a> {
     object: &'a Object,
@@ -19,16 +21,27 @@ pub(crate) struct Fields<'a> {
     limits: Limits,
     options: &'a Options,
     folder: Option<&'a Folder>,
+    /// The whole config, if it is YAML, with its numbers and booleans as the text that was typed.
+    as_typed: Option<&'a Value>,
     /// The input and reference templates that have been read from this object.
     pub compared: Compared,
 }
 
 impl<'a> Fields<'a> {
     /// What stands above the top of a config: no keys, and the run's own limits.
-    pub fn outermost(options: &'a Options, folder: Option<&'a Folder>) -> Self {
+    pub fn outermost(options: &'a Options, folder: Option<&'a Folder>, as_typed: Option<&'a Value>) -> Self {
         static EMPTY: Object = Object::new();
         let (place, limits) = (Place::default(), options.limits.clone());
-        Self { object: &EMPTY, place, known: Vec::new(), limits, options, folder, compared: Compared::default() }
+        Self {
+            object: &EMPTY,
+            place,
+            known: Vec::new(),
+            limits,
+            options,
+            folder,
+            as_typed,
+            compared: Compared::default(),
+        }
     }
 
     /// The fields of an object inside this one, which inherits its limits.
@@ -47,7 +60,23 @@ impl<'a> Fields<'a> {
             self.known.push(key);
         }
         let value = self.object.get(key).filter(|value| !value.is_null());
-        value.map(|value| typed(value, &self.place(key))).transpose()
+        let read =
+            |value| typed(value, &self.place(key)).or_else(|error| self.as_typed(key).and_then(T::read).ok_or(error));
+        value.map(read).transpose()
+    }
+
+    /// The value of a `key` whose numbers and booleans are meant as text.
+    pub fn optional_text(&mut self, key: &'static str) -> Result<Option<&'a Value>, ConfigError> {
+        Ok(self.optional(key)?.map(|value| self.as_typed(key).unwrap_or(value)))
+    }
+
+    /// In YAML, the value of `key` with nothing in it taken for a number or a boolean.
+    pub fn as_typed(&self, key: &str) -> Option<&'a Value> {
+        let here = self.place.steps().iter().try_fold(self.as_typed?, |value, step| match step {
+            Step::Key(key) => value.get(key),
+            Step::Index(index) => value.as_array()?.get(*index),
+        });
+        here?.get(key)
     }
 
     pub fn required<T: Field<'a>>(&mut self, key: &'static str) -> Result<T, ConfigError> {
@@ -56,9 +85,17 @@ impl<'a> Fields<'a> {
 
     /// The meaning of a required `key` that holds one of a few words.
     pub fn choice<T: Copy>(&mut self, key: &'static str, choices: &[(&str, T)]) -> Result<T, ConfigError> {
-        let word: &str = self.required(key)?;
+        self.optional_choice(key, choices)?.ok_or_else(|| self.missing(key))
+    }
+
+    pub fn optional_choice<T: Copy>(
+        &mut self,
+        key: &'static str,
+        choices: &[(&str, T)],
+    ) -> Result<Option<T>, ConfigError> {
+        let Some(word) = self.optional::<&str>(key)? else { return Ok(None) };
         let chosen = choices.iter().find(|(name, _)| *name == word);
-        chosen.map(|(_, meaning)| *meaning).ok_or_else(|| {
+        chosen.map(|(_, meaning)| Some(*meaning)).ok_or_else(|| {
             let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
             self.error(key, format!("unknown {key} `{word}`")).with_hint(suggest::hint(word, &names))
         })
@@ -80,7 +117,8 @@ impl<'a> Fields<'a> {
 
     /// Refuses any key that nothing asked for: a misspelt one would change results silently.
     pub fn finish(self) -> Result<(), ConfigError> {
-        self.unknown_keys().next().map_or(Ok(()), |key| Err(self.unknown(key, &self.known)))
+        // Editors take `$schema` as the address of a config's own schema.
+        self.unknown_keys().find(|key| *key != "$schema").map_or(Ok(()), |key| Err(self.unknown(key, &self.known)))
     }
 
     pub fn limits(&self) -> &Limits {
@@ -127,7 +165,8 @@ impl<'a> Fields<'a> {
 
 fn typed<'a, T: Field<'a>>(value: &'a Value, place: &Place) -> Result<T, ConfigError> {
     T::read(value).ok_or_else(|| {
-        let found = if value.as_f64().is_some() { &value.to_string() } else { value.kind() };
+        let spelt = value.to_string();
+        let found = if spelt.len() <= LONGEST_SHOWN { &spelt } else { value.kind() };
         place.error(format!("expected {}, found {found}", T::EXPECTED))
     })
 }
@@ -159,9 +198,15 @@ field!(&'a Value, "a value", Some);
 field!(&'a str, "a string", Value::as_str);
 field!(&'a Object, "an object", Value::as_object);
 field!(&'a [Value], "a list", Value::as_array);
-field!(bool, "true or false", Value::as_bool);
-field!(f64, "a finite number", |value| value.as_f64().filter(|number| number.is_finite()));
-field!(usize, "a whole number", |value| value.as_i64()?.try_into().ok());
+field!(bool, "true or false", |value| match value.as_str().map(str::to_ascii_lowercase).as_deref() {
+    Some("true" | "yes" | "on") => Some(true),
+    Some("false" | "no" | "off") => Some(false),
+    _ => value.as_bool(),
+});
+field!(f64, "a finite number", |value| {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
+});
+field!(usize, "a whole number", |value| value.as_i64().or_else(|| value.as_str()?.parse().ok())?.try_into().ok());
 field!(Vec<&'a str>, "a list of strings", |value| value.as_array()?.iter().map(Value::as_str).collect());
 field!(OneOrMore<'a>, "a string or a list of them", |value| {
     value.as_str().map(|only| vec![only]).or_else(|| Field::read(value)).map(OneOrMore)

@@ -22,6 +22,11 @@ impl Folder {
         Self { path: folder_of(config).into(), read: RefCell::new(vec![config.into()]) }
     }
 
+    /// A config written on Windows parts its folders with backslashes.
+    fn find(&self, path: &str) -> PathBuf {
+        self.path.join(path.replace('\\', "/"))
+    }
+
     /// Every file that was read, the config first.
     pub fn into_inputs(self) -> Vec<PathBuf> {
         self.read.into_inner()
@@ -29,7 +34,7 @@ impl Folder {
 
     /// The file name and text of a `.py` file.
     pub fn read_python(&self, path: &str, limit: usize) -> Result<(String, String), String> {
-        let full = self.path.join(path);
+        let full = self.find(path);
         if !has_extension(&full, "py") {
             return Err(format!("`{path}` is not a .py file"));
         }
@@ -42,7 +47,7 @@ impl Folder {
 
     /// The bytes of a `.wasm` file.
     pub fn read_wasm(&self, path: &str, limit: usize) -> Result<Vec<u8>, String> {
-        let full = self.path.join(path);
+        let full = self.find(path);
         if !has_extension(&full, "wasm") {
             return Err(format!("`{path}` is not a .wasm file"));
         }
@@ -57,7 +62,8 @@ impl Folder {
         let root = root.map_err(|error| format!("cannot open `{}`: {error}", self.path.display()))?;
         let mut gathered = Gathered { root, files: Vec::new(), room: limit };
         for path in paths {
-            let steps = Path::new(path).components().filter(|step| *step != Component::CurDir);
+            let portable = path.replace('\\', "/");
+            let steps = Path::new(&portable).components().filter(|step| *step != Component::CurDir);
             if !steps.clone().all(|step| matches!(step, Component::Normal(_))) {
                 return Err(format!("`{path}` is outside the config's folder"));
             }

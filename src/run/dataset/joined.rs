@@ -70,6 +70,7 @@ fn merged(case: Row, data: Row) -> Row {
         sample,
         extra: case.extra.into_iter().chain(more_extra).collect(),
         output_field,
+        from_table: false,
     }
 }
 

@@ -61,7 +61,7 @@ impl Table {
         while let Some(cells) = self.next_cells()? {
             if !cells.as_ref().is_ok_and(|cells| self.is_header(cells)) {
                 let row = cells.and_then(|cells| self.name_cells(cells));
-                return Ok(Some(row.map_or_else(Content::Refused, Content::Value)));
+                return Ok(Some(row.map_or_else(Content::Refused, Content::Cells)));
             }
         }
         Ok(None)
