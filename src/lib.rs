@@ -37,7 +37,7 @@ mod graders;
 pub mod json;
 pub mod judge;
 pub mod limits;
-pub mod metrics;
+mod metrics;
 pub mod outcome;
 pub mod python;
 mod row;

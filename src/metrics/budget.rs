@@ -14,7 +14,7 @@ const STEPS_BETWEEN_CHECKS: usize = 200_000;
 
 /// Why a computation gave no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub(crate) enum Refusal {
     /// The time was spent, or the work was cancelled.
     #[error("comparing the texts passed the time limit")]
     OutOfTime,
@@ -31,7 +31,7 @@ pub enum Refusal {
 /// The clock starts at the first check. So short work never reads it, and a budget may be made on
 /// one thread and then spent on another.
 #[derive(Debug)]
-pub struct Budget {
+pub(crate) struct Budget {
     time: Duration,
     memory: Cell<usize>,
     steps: Cell<usize>,
@@ -41,7 +41,7 @@ pub struct Budget {
 
 /// Cancels the work of a [`Budget`] when dropped.
 #[derive(Debug)]
-pub struct Interest(Arc<AtomicU64>);
+pub(crate) struct Interest(Arc<AtomicU64>);
 
 impl Interest {
     /// The CPU time that the work had used at its last check.

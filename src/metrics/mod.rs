@@ -14,14 +14,14 @@ mod tests;
 mod words;
 
 pub(crate) use budget::Held;
-pub use budget::{Budget, Interest, Refusal};
-pub use meteor::WordNet;
+pub(crate) use budget::{Budget, Interest, Refusal};
+pub(crate) use meteor::WordNet;
 use words::Numbered;
-pub use words::Punkt;
+pub(crate) use words::Punkt;
 
 /// A similarity from 0 to 1.
 #[derive(Clone, Copy, Debug)]
-pub enum Metric<'a> {
+pub(crate) enum Metric<'a> {
     /// `RapidFuzz`'s `fuzz.ratio`, over 100.
     FuzzyMatch,
     /// NLTK's `sentence_bleu`, with smoothing method 4.

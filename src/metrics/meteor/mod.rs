@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-pub use wordnet::WordNet;
+pub(crate) use wordnet::WordNet;
 
 use super::{Budget, Refusal, fraction};
 

@@ -23,7 +23,7 @@ const PARTS: [(&str, Endings); 4] = [
 
 /// The words of `WordNet` and their senses.
 #[derive(Debug)]
-pub struct WordNet {
+pub(crate) struct WordNet {
     parts: Vec<Part>,
 }
 

@@ -9,7 +9,7 @@ mod treebank;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-pub use punkt::Punkt;
+pub(crate) use punkt::Punkt;
 
 use super::{Budget, Refusal};
 

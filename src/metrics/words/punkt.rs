@@ -22,7 +22,7 @@ const LOWER: u8 = 0b111 << 4;
 
 /// The trained parameters of the English sentence splitter.
 #[derive(Debug, Default)]
-pub struct Punkt {
+pub(crate) struct Punkt {
     abbreviations: FxHashSet<Box<str>>,
     collocations: FxHashMap<Box<str>, Vec<Box<str>>>,
     starters: FxHashSet<Box<str>>,
