@@ -7,6 +7,7 @@
 //! speaks for the chain, and the graders before it count for nothing.
 
 use futures_util::future::join_all;
+use indexmap::IndexSet;
 
 use super::setup::{ConfigError, Fields, OneOrMore, Place};
 use super::{Cause, Fatal, GraderResult, Node, Status};
@@ -80,7 +81,7 @@ pub(crate) fn link(graders: Vec<(Wishes, Node)>, place: &Place) -> Result<Vec<No
     let (wishes, mut nodes): (Vec<_>, Vec<_>) = graders.into_iter().unzip();
     link_fallbacks(&wishes, &mut nodes)?;
     for (index, wish) in wishes.iter().enumerate() {
-        for name in &wish.requires {
+        for name in wish.requires.iter().collect::<IndexSet<_>>() {
             let required = find(name, &wishes).map_err(|problem| wish.error("requires", problem))?;
             let speaker = nodes[required].links.speaker.unwrap_or(required);
             nodes[index].links.requires.push(speaker);

@@ -14,7 +14,7 @@ mod tests;
 mod words;
 
 pub(crate) use budget::Held;
-pub(crate) use budget::{Budget, Interest, Refusal};
+pub(crate) use budget::{Budget, Refusal};
 pub(crate) use meteor::WordNet;
 use words::Numbered;
 pub(crate) use words::Punkt;

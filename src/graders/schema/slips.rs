@@ -1,7 +1,7 @@
 //! JSON Schema ignores the keywords that it does not know, so a slip in one would pass every response.
 
 use crate::graders::regex;
-use crate::json::Value;
+use crate::json::{Object, Value};
 use crate::suggest;
 
 /// Keywords that hold a schema, or a list of them.
@@ -24,7 +24,7 @@ const ANNOTATIONS: [&str; 5] = ["$schema", "$id", "$comment", "title", "descript
 /// Why `schema` cannot mean what its writer meant, if that is plain.
 pub(in crate::graders) fn slip_in(schema: &Value) -> Option<String> {
     let known = [&APPLICATORS[..], &TABLES, &ASSERTIONS].concat();
-    let keys = || schema.as_object().into_iter().flat_map(|keywords| keywords.iter()).map(|(key, _)| &**key);
+    let keys = || schema.as_object().into_iter().flat_map(Object::iter).map(|(key, _)| &**key);
     slip_within(schema, &known).or_else(|| {
         let stray =
             keys().find(|key| !ANNOTATIONS.contains(key)).filter(|_| !keys().any(|key| known.contains(&key)))?;
