@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import numbers
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _native
+from ._errors import ConfigError
 
 Limits = Mapping[str, str | float] | str | os.PathLike[str] | None
 
@@ -24,7 +26,12 @@ def limits_text(limits: Limits) -> str:
     """The text of a limits file."""
     if isinstance(limits, str | os.PathLike):
         return Path(limits).read_text(encoding="utf-8-sig")
-    return "\n".join(f"{json.dumps(key)} = {json.dumps(value)}" for key, value in (limits or {}).items())
+    return "\n".join(f"{json.dumps(key)} = {json.dumps(value, default=str)}" for key, value in (limits or {}).items())
+
+
+def check_whole(name: str, value: object, least: int, bits: int) -> None:
+    if not (isinstance(value, numbers.Integral) and least <= int(value) < 2**bits):
+        raise ConfigError(f"`{name}` must be a whole number from {least} and below 2**{bits}, not {value!r}")
 
 
 async def awaited(start: Callable[..., _native.Task], *args: object) -> Any:

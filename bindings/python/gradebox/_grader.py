@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _native
-from ._calls import Limits, awaited, limits_text
+from ._calls import Limits, awaited, check_whole, limits_text
 from ._errors import ConfigError, GraderWarning
 from ._result import Result
 
@@ -31,6 +31,11 @@ class Judge:
     concurrency: int | None = None
     timeout: float | None = None
     retries: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, value, least in [("concurrency", self.concurrency, 1), ("retries", self.retries, 0)]:
+            if value is not None:
+                check_whole(name, value, least, 16)
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,8 @@ class Grader:
     ) -> None:
         if isinstance(config, str) and "\n" in config:
             raise ConfigError("a string is taken as a path\nhint: give Python source to Grader.from_source")
-        kept = Path(config).absolute() if isinstance(config, str | os.PathLike) else copy.deepcopy(config)
+        check_whole("seed", seed, 0, 64)
+        kept = Path(config).expanduser().absolute() if isinstance(config, str | os.PathLike) else copy.deepcopy(config)
         fields = [keep] if isinstance(keep, str) else list(keep)
         recipe = _Recipe(kept, limits_text(limits), seed, judge or Judge(), id_field, fields, redact)
         loaded = recipe.load()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from . import _native
-from ._calls import Limits, awaited, limits_text
+from ._calls import Limits, awaited, check_whole, limits_text
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ def _request(
     limits: Limits,
     seed: int,
 ) -> dict[str, object]:
+    check_whole("seed", seed, 0, 64)
     return {
         "code": _encoded(code).decode(),
         "stdin": _encoded(stdin),

@@ -38,6 +38,8 @@ class Reward(Rewards):
         columns = {
             key: it for key, it in given.items() if key not in _NOT_ITEM and self._passes(key) and _is_column(it)
         }
+        if absent := (self.columns or set()) - given.keys():
+            raise ValueError(f"`columns` names {sorted(absent)}, which the data set lacks")
         for key, values in columns.items():
             if len(values) != len(completions):
                 raise ValueError(f"`{key}` has {len(values)} values for {len(completions)} completions")

@@ -60,8 +60,8 @@ class Reward(Rewards):
 def compute_score(
     data_source: Any, solution_str: str, ground_truth: Any, extra_info: _Extra = None, **kwargs: Any
 ) -> float:
-    """Calls the `Reward` that these keywords describe: `grader`, a path, and optionally `error_reward`, `columns`
-    and `limits`."""
+    """Calls the `Reward` that these keywords describe: `grader`, a path, and optionally `error_reward`, `columns`,
+    `limits` and `seed`."""
     return _described(**kwargs)(data_source, solution_str, ground_truth, extra_info)
 
 
@@ -82,15 +82,16 @@ def _described(
     error_reward: float = 0.0,
     columns: Collection[str] | None = None,
     limits: Mapping[str, str | float] | str | None = None,
+    seed: int = 0,
     **others: Any,
 ) -> Reward:
     # verl adds keywords of its own, but a misspelt one of ours would change rewards.
     for key in others:
-        if close := difflib.get_close_matches(key, ["error_reward", "columns", "limits"], n=1, cutoff=0.75):
+        if close := difflib.get_close_matches(key, ["error_reward", "columns", "limits", "seed"], n=1, cutoff=0.75):
             raise TypeError(f"unknown keyword `{key}`\nhint: did you mean `{close[0]}`?")
-    key = repr((grader, error_reward, columns, limits))
+    key = repr((grader, error_reward, columns, limits, seed))
     # verl calls from many threads at once, and loading is slow.
     with _loading.setdefault(os.getpid(), threading.Lock()):
         if key not in _loaded:
-            _loaded[key] = Reward(Grader(grader, limits=limits), error_reward=error_reward, columns=columns)
+            _loaded[key] = Reward(Grader(grader, limits=limits, seed=seed), error_reward=error_reward, columns=columns)
         return _loaded[key]

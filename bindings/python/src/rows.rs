@@ -30,14 +30,22 @@ impl Converter {
 
     /// A row is an object or its JSON text. One that cannot be converted will be a `bad_row`.
     pub fn record(&mut self, number: u64, row: &Bound<PyAny>) -> PyResult<Record> {
-        let record = if let Ok(json) = row.cast::<PyString>() {
-            self.text(json).map(|json| Record::from_json(number, json.wtf8().into()))
-        } else if let Ok(json) = row.cast::<PyBytes>() {
-            self.count(json.as_bytes().len()).map(|()| Record::from_json(number, json.as_bytes().into()))
+        let record = if row.is_instance_of::<PyString>() || row.is_instance_of::<PyBytes>() {
+            self.json(row).map(|json| Record::from_json(number, json))
         } else {
             self.value(row, 0).map(|value| Record::from_value(number, value))
         };
         record.or_else(|error| Ok(Record::refused(number, self.problem(row.py(), error)?)))
+    }
+
+    fn json(&mut self, row: &Bound<PyAny>) -> PyResult<Vec<u8>> {
+        // This spells a lone surrogate as JSON does.
+        let encode = || row.call_method1(intern!(row.py(), "encode"), ("utf-8", "backslashreplace"));
+        let bytes = if row.is_instance_of::<PyString>() { encode()? } else { row.clone() };
+        let bytes: &[u8] = bytes.extract()?;
+        self.count(bytes.len())?;
+        // The first line of a file may have a byte order mark.
+        Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).into())
     }
 
     /// Words an error with its place, unless it is one such as `KeyboardInterrupt`.
@@ -80,6 +88,12 @@ impl Converter {
             return Ok(Value::Float(number.value()));
         } else if object.cast::<PyMapping>().is_ok() {
             return self.object(py.get_type::<PyDict>().call1((object,))?.cast()?, depth);
+        }
+        // `tolist` gives NumPy's finer dates as integers.
+        if let Some(dtype) = object.getattr_opt(intern!(py, "dtype"))?
+            && dtype.getattr_opt(intern!(py, "kind"))?.map_or(Ok(false), |kind| kind.eq("M"))?
+        {
+            return self.value(&object.call_method1("astype", ("str",))?, depth);
         }
         for name in CONVERTERS {
             if let Some(convert) = object.getattr_opt(name)? {

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -59,6 +60,9 @@ def test_parts():
         (lambda: Grader("def grade(sample, item):\n    return 1"), "from_source"),
         (lambda: Grader.from_source("def grade(:"), "SyntaxError"),
         (lambda: Grader.from_source("", limits={"memroy": 1}), "did you mean `memory`"),
+        (lambda: Grader.from_source("", limits={"time": timedelta(1)}), "`time` must be a time"),
+        (lambda: Grader.from_source("", seed=-1), "`seed` must be a whole number from 0"),
+        (lambda: Judge(concurrency=0), "`concurrency` must be a whole number from 1"),
         (lambda: Grader({"type": "python", "source": {1}}), "source: JSON cannot hold a value of type `set`"),
     ],
 )

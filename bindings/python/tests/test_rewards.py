@@ -38,6 +38,8 @@ def test_trl_passes_columns_and_nothing_else_as_the_item(told):
 
 def test_trl_columns_can_be_chosen(told):
     assert trl.Reward(told, columns=["a"])(["p"], ["item == {'a': 1}"], a=[1], audio=[b""]) == [1]
+    with pytest.raises(ValueError, match="answr"):
+        trl.Reward(told, columns=["answr"])(["p"], ["1"], answer=[1])
 
 
 def test_trl_grades_the_models_last_message_and_all_its_tool_calls(told):
@@ -106,6 +108,11 @@ def test_a_batch_of_nothing_but_errors_is_loud(told, caplog):
     with pytest.warns(GraderWarning, match="last 32 rows") as caught:
         assert [reward("set", "1 / 0", None) for _ in range(40)] == [0] * 40
     assert len(caught) == 1
+
+
+def test_verl_functions_take_a_seed():
+    config = {"type": "python", "source": "import random\ndef grade(sample, item): return random.random()"}
+    assert len({verl.compute_score("set", "", None, grader=config, seed=seed) for seed in (1, 1, 2)}) == 2
 
 
 def test_verl_functions_take_their_grader_from_keywords(tmp_path):

@@ -50,10 +50,17 @@ def test_a_grader_sees_what_json_would_carry(seen):
         (collections.OrderedDict(b=1, a=2), {"b": 1, "a": 2}),
         (enum.IntEnum("Level", "LOW").LOW, 1),
         (datetime.date(2020, 1, 2), "2020-01-02"),
+        (np.datetime64("2020-01-02T03:04:05", "ns"), "2020-01-02T03:04:05.000000000"),
+        (np.array(["2020-01-02"], "datetime64[D]"), ["2020-01-02"]),
     ],
 )
 def test_other_types_become_plain(seen, value, plain):
     assert seen(value) == ascii(plain)
+
+
+def test_json_text_may_have_a_byte_order_mark_or_a_lone_surrogate(same):
+    marked, surrogate = '\ufeff{"answer": "a", "output": "a"}', '{"answer": "\\\\\\ud800", "output": "\\\\\ud800"}'
+    assert [result.score for result in same.grade_many([marked, marked.encode(), surrogate])] == [1, 1, 1]
 
 
 def test_an_integer_may_have_any_number_of_digits(obedient):
