@@ -173,6 +173,11 @@ fn an_item_schemas_patterns_cannot_outlast_the_time_limit() {
     ]));
     check_items(&json!({"0": {"pattern": "a[ab]{5000}c"}}), &[&long, "\"a\""])
         .assert_outcomes(&json!(["time_limit", "bad_row"]));
+    check_items(
+        &json!({"0": {"patternProperties": {"a[ab]{5000}c": false}}}),
+        &[&format!("{{{long}: 1}}"), "{\"a\": 1}"],
+    )
+    .assert_outcomes(&json!(["time_limit", 1]));
 }
 
 #[test]

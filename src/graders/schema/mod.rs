@@ -5,6 +5,8 @@
 mod patterns;
 mod slips;
 
+use std::time::Duration;
+
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ReferencingError, Validator};
 use patterns::{Engines, Patterns, Searches};
@@ -41,6 +43,8 @@ pub(crate) struct Schema {
     /// recursive schema doubles the work at each level of the value.
     explainer: Option<Validator>,
     patterns: Patterns,
+    /// The library runs `patternProperties` itself, and at worst takes this long for each byte of a key.
+    per_key_byte: Duration,
     hops: usize,
     limits: Limits,
     place: Place,
@@ -50,11 +54,13 @@ impl Schema {
     /// Compiles the `schema` at `place`, within the limits of `fields`.
     pub fn compile(schema: &Value, formats: Formats, place: Place, fields: &Fields) -> Result<Self, ConfigError> {
         let (mut schema, limits) = (Strict::from(schema), fields.limits().clone());
-        let hops = hops(&schema);
+        let hops = parts(&schema).flat_map(keys).filter(|key| HOPS.contains(key)).count();
         if hops > MAX_HOPS {
             return Err(place.error(format!("the schema has more than {MAX_HOPS} keywords such as `$ref` and `anyOf`")));
         }
         let engines = Engines::within(limits.memory);
+        let key_patterns = parts(&schema).filter_map(|part| part.get("patternProperties")).flat_map(keys);
+        let per_key_byte = engines.worst_per_byte(key_patterns).map_err(|problem| place.error(problem))?;
         let built = with_stack((hops + depth(&schema)) * STACK_TO_COMPILE_A_HOP, || {
             let options = engines.options().should_validate_formats(formats == Formats::Checked).offline();
             let validator = options.build(&schema).map_err(|error| unusable(&error))?;
@@ -62,7 +68,7 @@ impl Schema {
             Ok((validator, options.build(&schema).ok()))
         });
         let (validator, explainer) = built.flatten().map_err(|problem| place.error(problem))?;
-        Ok(Self { validator, explainer, patterns: engines.finish(fields), hops, limits, place })
+        Ok(Self { validator, explainer, patterns: engines.finish(fields), per_key_byte, hops, limits, place })
     }
 
     pub async fn prepare(&self) -> Result<(), ConfigError> {
@@ -76,6 +82,13 @@ impl Schema {
         if stack > self.limits.memory {
             let message = "a value this deep could take the schema past the memory limit";
             return Err(GradeError::new(ErrorKind::MemoryLimit, message));
+        }
+        if !self.per_key_byte.is_zero() {
+            let bytes = parts(&value).flat_map(keys).map(str::len).sum::<usize>();
+            if self.per_key_byte.saturating_mul(bytes.try_into().unwrap_or(u32::MAX)) > self.limits.time {
+                let message = "the schema's `patternProperties` could pass the time limit on keys this long";
+                return Err(GradeError::new(ErrorKind::TimeLimit, message));
+            }
         }
         let too_slow = || GradeError::new(ErrorKind::TimeLimit, "the schema's patterns passed the time limit");
         let checking = async {
@@ -151,13 +164,14 @@ fn depth(value: &Strict) -> usize {
     std::iter::from_fn(deeper).count()
 }
 
-fn hops(schema: &Strict) -> usize {
-    let (mut count, mut unseen) = (0, vec![schema]);
-    while let Some(part) = unseen.pop() {
-        count += HOPS.iter().filter(|keyword| part.get(keyword).is_some()).count();
-        unseen.extend(children(part));
-    }
-    count
+/// `value`, and every value within it.
+fn parts(value: &Strict) -> impl Iterator<Item = &Strict> {
+    let mut unseen = vec![value];
+    std::iter::from_fn(move || unseen.pop().inspect(|part| unseen.extend(children(part))))
+}
+
+fn keys(value: &Strict) -> impl Iterator<Item = &str> {
+    value.as_object().into_iter().flat_map(serde_json::Map::keys).map(String::as_str)
 }
 
 /// Moves each `anyOf` and `oneOf` into an `if`, whose reasons are never asked for.

@@ -31,6 +31,12 @@ struct Linear {
     size: u32,
 }
 
+impl Linear {
+    fn worst_per_byte(&self) -> Duration {
+        Duration::from_nanos((self.size / BYTES_PER_NANOSECOND).into())
+    }
+}
+
 /// The patterns met while a schema compiles, each with its engine on the host if it has one.
 #[derive(Clone)]
 pub(super) struct Engines(Arc<Mutex<Compiled>>);
@@ -57,6 +63,12 @@ impl Engines {
         )
     }
 
+    /// How long all of `sources` could take on the host, for each byte of text.
+    pub fn worst_per_byte<'a>(&self, sources: impl Iterator<Item = &'a str>) -> Result<Duration, &'static str> {
+        let worst = |source: &str| Ok(lock(&self.0).engine(&source.into())?.map(|linear| linear.worst_per_byte()));
+        sources.map(worst).filter_map(Result::transpose).sum()
+    }
+
     pub fn finish(self, fields: &Fields) -> Patterns {
         let compiled = std::mem::take(&mut lock(&self.0).by_source);
         let patterns = compiled.into_iter().map(|(source, linear)| {
@@ -77,7 +89,7 @@ impl Compiled {
             Some(Arc::new(Linear { validator: options.build(&json!({ "pattern": source })).ok()?, size }))
         });
         let size = linear.as_ref().map_or(0, |linear| linear.size as usize);
-        self.memory_left = self.memory_left.checked_sub(size).ok_or("its patterns pass the memory limit")?;
+        self.memory_left = self.memory_left.checked_sub(size).ok_or("the schema's patterns pass the memory limit")?;
         self.by_source.insert(source.clone(), linear.clone());
         Ok(linear)
     }
@@ -92,9 +104,8 @@ impl<'i> Keyword<'i> for PatternKeyword {
     fn is_valid(&self, instance: &'i Strict) -> bool {
         let Some(text) = instance.as_str() else { return true };
         SEARCHES.with_borrow_mut(|searches| {
-            let worst = |linear: &Linear| {
-                Duration::from_nanos(text.len() as u64).saturating_mul(linear.size / BYTES_PER_NANOSECOND)
-            };
+            let bytes = text.len().try_into().unwrap_or(u32::MAX);
+            let worst = |linear: &Linear| linear.worst_per_byte().saturating_mul(bytes);
             match self.linear.as_deref().filter(|linear| worst(linear) <= searches.time) {
                 Some(linear) => !searches.has_time_for(worst(linear)) || linear.validator.is_valid(instance),
                 None => searches.found.entry((self.source.clone(), text.to_owned())).or_default().unwrap_or(true),
