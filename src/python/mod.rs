@@ -28,4 +28,4 @@ pub(crate) use candidate::{Context, Exam, Failure, Trial};
 pub use download::prefer_pip_of;
 pub use program::{Ending, Execution, Program, ProgramError, run_code};
 pub use runtime::{Inventory, Runtime, RuntimeOptions};
-pub use script::{LoadError, Script, Source};
+pub(crate) use script::{LoadError, Script, Source};

@@ -241,3 +241,17 @@ impl Script {
 fn is_module(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| extension == "py")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::python::RuntimeOptions;
+
+    #[tokio::test]
+    async fn a_grader_that_reads_only_the_text_needs_no_output_json() {
+        let text = "def grade(sample, item):\n    return sample['output_text'] == sample.get('other', len(item))";
+        let source = Source { name: "g.py".into(), text: text.into(), files: Vec::new() };
+        let script = Script::load(&Runtime::new(RuntimeOptions::default()), source, &Limits::default()).await.unwrap();
+        assert!(!script.needs_output_json());
+    }
+}

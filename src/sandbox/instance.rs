@@ -8,13 +8,12 @@ use std::task::{Context, Poll, Waker};
 
 use futures_util::future::BoxFuture;
 use wasmtime::{
-    AsContextMut, Caller, Extern, Linker, Memory, Module, ResourceLimiterAsync, Store, StoreContextMut, Trap,
-    TypedFunc, UpdateDeadline, WasmParams, WasmResults,
+    AsContextMut, Caller, Extern, Linker, Memory, Module, Store, StoreContextMut, Trap, TypedFunc, UpdateDeadline,
+    WasmParams, WasmResults,
 };
 use wiggle::GuestMemory;
 
-use super::call::{Claim, Resource};
-use super::engine::TABLE_ELEMENTS;
+use super::meter::{Limiter, Stack};
 use super::program::Mail;
 use super::reset::Reset;
 use super::snapshot::{PAGE, load_compiled};
@@ -65,42 +64,13 @@ pub(super) struct Host {
     stack: Stack,
 }
 
-/// The native stack that a guest has touched, which stays resident until it ends. Touching much of it takes
-/// longer than a slice, so looking once in each is close enough.
-struct Stack {
-    seen: Option<Range<usize>>,
-    held: Claim,
-}
-
-impl Stack {
-    /// Says whether the call can afford the stack as deep as it is here.
-    fn measure(&mut self) -> bool {
-        let marker = 0u8;
-        let here = (&raw const marker).addr();
-        let seen = self.seen.get_or_insert(here..here);
-        let wider = seen.start.min(here)..seen.end.max(here);
-        let affordable = self.held.grow_now(wider.len() - seen.len());
-        if affordable {
-            *seen = wider;
-        }
-        affordable
-    }
-}
-
 impl Host {
     pub(super) fn store(engine: &wasmtime::Engine, process: Process, door: Option<Box<dyn Door>>) -> Store<Self> {
-        let call = process.call.clone();
-        let limiter = Limiter { memory: call.claim(Resource::Memory), refused: false, cap: None, room: None };
-        let stack = Stack { seen: None, held: call.claim(Resource::Stack) };
+        let (limiter, stack) = (Limiter::new(&process.call), Stack::new(&process.call));
         let (answer, mail) = Default::default();
         let host = Self { process, door, answer, mail, memory: None, limiter, interrupt: None, stack };
         let mut store = Store::new(engine, host);
-        store.limiter_async(|host| {
-            let Process { call, memory_cap, headroom, .. } = &host.process;
-            host.limiter.cap = *memory_cap;
-            host.limiter.room = (*headroom > 0).then(|| call.memory_left().saturating_sub(*headroom));
-            &mut host.limiter
-        });
+        store.limiter_async(|host| host.limiter.following(&host.process));
         store.epoch_deadline_callback(end_slice);
         store.set_epoch_deadline(1);
         store
@@ -313,47 +283,4 @@ fn end_slice(mut store: StoreContextMut<Host>) -> wasmtime::Result<UpdateDeadlin
         scheduler::pass().await;
     };
     Ok(UpdateDeadline::YieldCustom(1, Box::pin(next_turn)))
-}
-
-/// Sums a store's memories and tables into the call's memory.
-struct Limiter {
-    memory: Claim,
-    refused: bool,
-    cap: Option<usize>,
-    /// The most that may be added, for a process that must leave headroom.
-    room: Option<usize>,
-}
-
-impl Limiter {
-    async fn grow(&mut self, bytes: usize) -> bool {
-        let allowed = self.room.is_none_or(|room| bytes <= room) && self.memory.grow(bytes).await;
-        self.refused |= !allowed;
-        allowed
-    }
-}
-
-#[wasmtime_wasi::async_trait]
-impl ResourceLimiterAsync for Limiter {
-    async fn memory_growing(
-        &mut self,
-        current: usize,
-        desired: usize,
-        maximum: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        if self.cap.is_some_and(|cap| desired > cap) {
-            return Ok(false);
-        }
-        let possible = maximum.is_none_or(|maximum| desired <= maximum);
-        Ok(self.grow(if possible { desired.saturating_sub(current) } else { usize::MAX }).await)
-    }
-
-    async fn table_growing(
-        &mut self,
-        current: usize,
-        desired: usize,
-        maximum: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        let possible = desired <= maximum.unwrap_or(usize::MAX).min(TABLE_ELEMENTS);
-        Ok(self.grow(if possible { desired.saturating_sub(current) * size_of::<usize>() } else { usize::MAX }).await)
-    }
 }

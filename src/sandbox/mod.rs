@@ -15,6 +15,7 @@ mod files;
 pub(crate) mod gate;
 mod instance;
 mod lanes;
+mod meter;
 mod pipe;
 mod poll;
 mod process;

@@ -1,7 +1,5 @@
 //! How a row reaches a Python grader. The shortcuts on the way must never show.
 
-use gradebox::limits::Limits;
-use gradebox::python::{Runtime, RuntimeOptions, Script, Source};
 use serde_json::{Value, json};
 
 use crate::support::grade;
@@ -30,14 +28,6 @@ fn output_json_is_there_however_a_grader_looks_for_it() {
     for (source, result) in graders.iter().zip(results[0]["graders"].as_object().unwrap().values()) {
         assert_eq!(result["score"], 1.0, "{source}\n{result}");
     }
-}
-
-#[tokio::test]
-async fn a_grader_that_reads_only_the_text_needs_no_output_json() {
-    let text = "def grade(sample, item):\n    return sample['output_text'] == sample.get('other', len(item))";
-    let source = Source { name: "g.py".into(), text: text.into(), files: Vec::new() };
-    let script = Script::load(&Runtime::new(RuntimeOptions::default()), source, &Limits::default()).await.unwrap();
-    assert!(!script.needs_output_json());
 }
 
 #[test]

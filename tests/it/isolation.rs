@@ -3,9 +3,10 @@
 use std::fs;
 use std::net::TcpListener;
 
-use gradebox::limits::Limits;
+use gradebox::json::Object;
 use gradebox::outcome::ErrorKind;
-use gradebox::python::{Runtime, RuntimeOptions, Script, Source};
+use gradebox::python::{Runtime, RuntimeOptions};
+use gradebox::{Grader, Options, Row};
 use serde_json::{Value, json};
 
 use crate::runtime::Home;
@@ -232,10 +233,11 @@ except OSError: SCORE = 0
 def grade(sample, item): return SCORE
 ";
     let runtime = Runtime::new(RuntimeOptions { home: Some(home.0.path("home")), ..RuntimeOptions::default() });
-    let source = Source { name: "grader.py".into(), text: text.into(), files: Vec::new() };
-    let script = Script::load(&runtime, source, &Limits::default()).await.unwrap();
-    let nothing = gradebox::json::Value::Null;
-    let grade = async || script.grade(&nothing, &nothing, 0).await.result.map(|it| it.score).map_err(|it| it.kind);
+    let grader = Grader::from_python(text, &Options { runtime, ..Options::default() }).await.unwrap();
+    let grade = async || {
+        let result = grader.grade(&Row::new(Object::new(), "")).await.unwrap();
+        result.score.ok_or_else(|| result.error.unwrap().kind)
+    };
 
     fs::rename(&data, &away).unwrap();
     for _ in 0..ROWS {
