@@ -52,7 +52,7 @@ pub(crate) struct Digester {
 const MOST_PENDING: usize = 64 << 10;
 
 impl Digester {
-    pub fn value(&mut self, value: &Value) {
+    pub(crate) fn value(&mut self, value: &Value) {
         match value {
             Value::Null => self.head(b'n', 0),
             Value::Bool(flag) => self.head(b'b', (*flag).into()),
@@ -71,7 +71,7 @@ impl Digester {
     }
 
     /// An object of these entries, whose order does not count.
-    pub fn entries<'a>(&mut self, entries: impl Iterator<Item = (&'a Text, &'a Value)>) {
+    pub(crate) fn entries<'a>(&mut self, entries: impl Iterator<Item = (&'a Text, &'a Value)>) {
         let mut entries: Vec<_> = entries.collect();
         entries.sort_by_key(|(key, _)| key.wtf8());
         self.head(b'o', entries.len());
@@ -81,12 +81,12 @@ impl Digester {
         }
     }
 
-    pub fn bytes(&mut self, tag: u8, bytes: &[u8]) {
+    pub(crate) fn bytes(&mut self, tag: u8, bytes: &[u8]) {
         self.head(tag, bytes.len());
         self.feed(bytes);
     }
 
-    pub fn finish(mut self) -> Digest {
+    pub(crate) fn finish(mut self) -> Digest {
         let hash = self.hasher.update(&self.pending).finalize();
         Digest(std::array::from_fn(|index| hash.as_bytes()[index]))
     }

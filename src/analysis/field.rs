@@ -24,11 +24,11 @@ pub(super) struct Field {
 }
 
 impl Field {
-    pub fn new(name: &str, asked: bool) -> Self {
+    pub(super) fn new(name: &str, asked: bool) -> Self {
         Self { name: name.to_owned(), asked, values: IndexSet::from_iter(["".into()]), codes: Vec::new() }
     }
 
-    pub fn set(&mut self, index: usize, text: &str) {
+    pub(super) fn set(&mut self, index: usize, text: &str) {
         let code = self.values.get_index_of(text).unwrap_or_else(|| self.values.insert_full(text.into()).0);
         if self.codes.len() <= index {
             self.codes.resize(index + 1, 0);
@@ -36,20 +36,20 @@ impl Field {
         self.codes[index] = u32::try_from(code).unwrap_or(0);
     }
 
-    pub fn code(&self, index: usize) -> usize {
+    pub(super) fn code(&self, index: usize) -> usize {
         self.codes.get(index).map_or(0, |&code| code as usize)
     }
 
-    pub fn value(&self, code: usize) -> Option<&str> {
+    pub(super) fn value(&self, code: usize) -> Option<&str> {
         (code > 0).then(|| &*self.values[code])
     }
 
-    pub fn is_blank(&self) -> bool {
+    pub(super) fn is_blank(&self) -> bool {
         self.values.len() == 1
     }
 
     /// Whether it parts the rows into a few groups: more than one, and not one for each row.
-    pub fn makes_slices(&self) -> bool {
+    pub(super) fn makes_slices(&self) -> bool {
         (2..self.codes.len().min(MAX_UNASKED_VALUES + 1)).contains(&(self.values.len() - 1))
     }
 
@@ -58,7 +58,7 @@ impl Field {
     }
 
     /// Folds each item into the group for its row's value. Gives the groups that were met in order, with their codes.
-    pub fn slices<T, G: Default>(
+    pub(super) fn slices<T, G: Default>(
         &self,
         items: impl Iterator<Item = (usize, T)>,
         mut add: impl FnMut(&mut G, T),
@@ -83,16 +83,16 @@ pub(super) struct Fields {
 }
 
 impl Fields {
-    pub fn named<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+    pub(super) fn named<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         let names: IndexSet<_> = names.into_iter().collect();
         Self { columns: names.iter().map(|name| Field::new(name, true)).collect(), others: false, offered: Vec::new() }
     }
 
-    pub fn and_others(self) -> Self {
+    pub(super) fn and_others(self) -> Self {
         Self { others: true, ..self }
     }
 
-    pub fn push(&mut self, index: usize, kept: &Entries<Option<Written>>) {
+    pub(super) fn push(&mut self, index: usize, kept: &Entries<Option<Written>>) {
         if self.offered.is_empty() {
             self.offered.extend(kept.0.iter().map(|(name, _)| name.to_string()));
         }
@@ -110,7 +110,7 @@ impl Fields {
         }
     }
 
-    pub fn finish(&mut self, rows: usize) {
+    pub(super) fn finish(&mut self, rows: usize) {
         self.columns.retain(|field| !field.is_free_text());
         self.columns.iter_mut().for_each(|field| field.codes.resize(rows, 0));
     }
@@ -125,11 +125,11 @@ impl Fields {
         })
     }
 
-    pub fn get(&self, name: &str) -> Option<&Field> {
+    pub(super) fn get(&self, name: &str) -> Option<&Field> {
         self.columns.iter().find(|field| field.name == name && !field.is_blank())
     }
 
-    pub fn hint(&self, name: &str) -> String {
+    pub(super) fn hint(&self, name: &str) -> String {
         let offered: Vec<_> = self.offered.iter().map(String::as_str).filter(|other| *other != name).collect();
         match suggest::nearest(name, &offered) {
             Some(near) => format!("did you mean `{near}`?"),

@@ -35,7 +35,7 @@ pub(super) struct Labels<'a> {
 }
 
 impl<'a> Labels<'a> {
-    pub fn read(table: &'a Table, name: &str) -> Result<Self, Refusal> {
+    pub(super) fn read(table: &'a Table, name: &str) -> Result<Self, Refusal> {
         let field = table.field(name)?;
         let verdict = |(code, text): (usize, &str)| {
             BY_FINGERPRINT.get(&fingerprint(text.trim())).copied().ok_or_else(|| {
@@ -52,7 +52,7 @@ impl<'a> Labels<'a> {
     }
 
     /// Whether the row should pass, if it has a label.
-    pub fn get(&self, index: usize) -> Option<bool> {
+    pub(super) fn get(&self, index: usize) -> Option<bool> {
         self.verdicts[self.field.code(index)]
     }
 }

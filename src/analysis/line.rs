@@ -68,7 +68,7 @@ pub(super) struct Written<'a>(#[serde(borrow)] &'a RawValue);
 
 impl<'a> Written<'a> {
     /// What [`label`] gives for the value.
-    pub fn text(self) -> Cow<'a, str> {
+    pub(super) fn text(self) -> Cow<'a, str> {
         let json = self.0.get();
         match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
             Some(plain) if !plain.contains('\\') => plain.into(),
@@ -133,14 +133,14 @@ pub(super) struct Lines {
 
 impl Lines {
     /// Opens a file, or standard input for `-`.
-    pub fn open(path: &Path) -> Result<Self, Refusal> {
+    pub(super) fn open(path: &Path) -> Result<Self, Refusal> {
         let name = input_name(path);
         let texts = JsonTexts::open(path, MAX_LINE_BYTES).map_err(|error| refusal!("cannot read {name}: {error}"))?;
         Ok(Self { name, torn: None, texts })
     }
 
     /// Gives `visit` each result and its text. A problem that it returns is placed at that line.
-    pub fn each(&mut self, mut visit: impl FnMut(&Line, &str) -> Result<(), String>) -> Result<(), Refusal> {
+    pub(super) fn each(&mut self, mut visit: impl FnMut(&Line, &str) -> Result<(), String>) -> Result<(), Refusal> {
         while let Some(bytes) = self.next_text()? {
             // A crash of the machine may leave zeros after a torn line.
             let text = bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)].trim_ascii();
@@ -167,7 +167,7 @@ impl Lines {
     }
 
     /// Gives `visit` the results at some `indices`, which ascend, without parsing the others.
-    pub fn pick(&mut self, indices: &[usize], mut visit: impl FnMut(usize, &Line)) -> Result<(), Refusal> {
+    pub(super) fn pick(&mut self, indices: &[usize], mut visit: impl FnMut(usize, &Line)) -> Result<(), Refusal> {
         let (mut passed, mut text) = (0, Vec::new());
         for (place, &index) in indices.iter().enumerate() {
             while passed <= index {

@@ -4,23 +4,23 @@
 //! [`Calibration`](calibrate::Calibration) and a [`Report`](report::Report), and from two a
 //! [`Comparison`](compare::Comparison). Each serialises as its command's `--json`.
 
-pub mod calibrate;
-pub mod compare;
+pub(crate) mod calibrate;
+pub(crate) mod compare;
 mod field;
 mod labels;
 mod line;
-pub mod report;
+pub(crate) mod report;
 mod scale;
 mod sidecar;
 mod table;
 
-pub use sidecar::Sidecar;
-pub use table::{Case, Outcome};
+pub(crate) use sidecar::Sidecar;
+pub(crate) use table::{Case, Outcome};
 
 /// Why there is no answer, worded for the user.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Refusal(String);
+pub(crate) struct Refusal(String);
 
 macro_rules! refusal {
     ($($message:tt)*) => { $crate::analysis::Refusal(format!($($message)*)) };

@@ -12,7 +12,7 @@ use crate::row::Sample;
 use crate::wording::{filled, input_name, rows};
 use crate::{Dataset, Row};
 
-pub struct Sidecar {
+pub(crate) struct Sidecar {
     pub path: PathBuf,
     pub id_field: Option<String>,
 }

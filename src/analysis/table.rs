@@ -37,13 +37,13 @@ pub(super) struct Column {
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
-pub struct Outcome {
+pub(crate) struct Outcome {
     pub status: Status,
     pub score: Option<f64>,
 }
 
 #[derive(Serialize)]
-pub struct Case {
+pub(crate) struct Case {
     pub row: u32,
     pub id: Option<String>,
 }
@@ -56,7 +56,7 @@ impl std::fmt::Display for Case {
 }
 
 impl Column {
-    pub fn get(&self, index: usize) -> Outcome {
+    pub(super) fn get(&self, index: usize) -> Outcome {
         Outcome { status: self.statuses[index], score: Some(self.scores[index]).filter(|score| !score.is_nan()) }
     }
 
@@ -79,7 +79,7 @@ impl Column {
 
 impl Table {
     /// Reads a file, and lets `visit` take what else it needs from each line.
-    pub fn read(
+    pub(super) fn read(
         path: &Path,
         fields: Fields,
         sidecar: Option<&Sidecar>,
@@ -157,22 +157,22 @@ impl Table {
         Ok(column)
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.numbers.len()
     }
 
     /// A blank id, as an empty CSV cell gives, is no id.
-    pub fn id(&self, index: usize) -> Option<&str> {
+    pub(super) fn id(&self, index: usize) -> Option<&str> {
         let start = index.checked_sub(1).map_or(0, |previous| self.id_ends[previous]);
         Some(&self.ids[start..self.id_ends[index]]).filter(|id| !id.is_empty())
     }
 
-    pub fn case(&self, index: usize) -> Case {
+    pub(super) fn case(&self, index: usize) -> Case {
         Case { row: self.numbers[index], id: self.id(index).map(str::to_owned) }
     }
 
     /// The graders, each followed by its parts.
-    pub fn graders(&self) -> Vec<&Column> {
+    pub(super) fn graders(&self) -> Vec<&Column> {
         let (mut graders, mut pending) = (Vec::new(), vec![0]);
         while let Some(next) = pending.pop() {
             graders.extend((next > 0).then(|| &self.columns[next]));
@@ -181,12 +181,12 @@ impl Table {
         graders
     }
 
-    pub fn row_and_graders(&self) -> impl Iterator<Item = &Column> {
+    pub(super) fn row_and_graders(&self) -> impl Iterator<Item = &Column> {
         self.columns.iter().take(1).chain(self.graders())
     }
 
     /// The grader called `outer.inner`, or the only part called `inner`. No name means the whole row.
-    pub fn column(&self, name: Option<&str>) -> Result<&Column, Refusal> {
+    pub(super) fn column(&self, name: Option<&str>) -> Result<&Column, Refusal> {
         let Some(name) = name else { return Ok(&self.columns[0]) };
         let graders = self.graders();
         let mut parts = graders.iter().filter(|column| column.path.last().is_some_and(|last| last == name));
@@ -198,7 +198,7 @@ impl Table {
         })
     }
 
-    pub fn field(&self, name: &str) -> Result<&Field, Refusal> {
+    pub(super) fn field(&self, name: &str) -> Result<&Field, Refusal> {
         self.fields.get(name).ok_or_else(|| {
             let hint = self.fields.hint(name);
             refusal!("no row of {} has a value for `{name}`\nhint: {hint}", self.name)

@@ -26,12 +26,12 @@ pub(super) struct Analysing {
 }
 
 impl Analysing {
-    pub fn sidecar(&self) -> Option<Sidecar> {
+    pub(super) fn sidecar(&self) -> Option<Sidecar> {
         self.data.clone().map(|path| Sidecar { path, id_field: self.id_field.clone() })
     }
 
     /// Prints an answer in the form that was asked for, and then its warnings, where they will be seen.
-    pub fn print(
+    pub(super) fn print(
         &self,
         answer: &impl Serialize,
         sections: impl FnOnce() -> Vec<String>,

@@ -31,23 +31,23 @@ pub(super) struct Grading {
 }
 
 impl Grading {
-    pub fn jobs(&self) -> NonZeroUsize {
+    pub(super) fn jobs(&self) -> NonZeroUsize {
         let given = self.jobs.and_then(|jobs| NonZeroUsize::new(jobs.into()));
         given.unwrap_or_else(|| StreamOptions::default().jobs)
     }
 
-    pub fn stream_options(&self, format: RowFormat) -> StreamOptions {
+    pub(super) fn stream_options(&self, format: RowFormat) -> StreamOptions {
         StreamOptions { jobs: self.jobs(), format, ..StreamOptions::for_judge(&self.judging.client()) }
     }
 
     /// Runs `work` with a thread for each job.
-    pub fn block_on<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    pub(super) fn block_on<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         builder.worker_threads(self.jobs().get()).thread_stack_size(STACK_BYTES).enable_all();
         builder.build()?.block_on(work)
     }
 
-    pub fn options(&self) -> Result<Options, Failure> {
+    pub(super) fn options(&self) -> Result<Options, Failure> {
         let read = |path: &PathBuf| -> Result<_, Failure> {
             Ok(Limits::default().overridden(&read_text(path, 1 << 20, "a limits file may be")?)?)
         };
@@ -59,7 +59,7 @@ impl Grading {
     }
 
     /// Loads a grader, and prints its warnings.
-    pub async fn load(&self, path: &Path, options: &Options) -> Result<Grader, Failure> {
+    pub(super) async fn load(&self, path: &Path, options: &Options) -> Result<Grader, Failure> {
         let grader = Grader::load(path, options).await?.with_seed(self.seed);
         grader.warnings().iter().for_each(terminal::warn);
         Ok(grader)

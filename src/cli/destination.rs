@@ -56,24 +56,24 @@ pub(super) fn check_all(destinations: &[Destination], inputs: &[&Path]) -> Resul
 }
 
 impl Destination<'_> {
-    pub fn is_stdout(&self) -> bool {
+    pub(super) fn is_stdout(&self) -> bool {
         self.path == "-" || self.path == "/dev/stdout"
     }
 
     /// Whether it is, or will be, a plain file.
-    pub fn is_file(&self) -> bool {
+    pub(super) fn is_file(&self) -> bool {
         !self.is_stdout() && !self.path.metadata().is_ok_and(|existing| !existing.is_file())
     }
 
-    pub fn name(&self) -> String {
+    pub(super) fn name(&self) -> String {
         if self.is_stdout() { "standard output".to_owned() } else { self.path.display().to_string() }
     }
 
-    pub fn unwritable(&self, error: &io::Error) -> Failure {
+    pub(super) fn unwritable(&self, error: &io::Error) -> Failure {
         format!("cannot write {}: {error}", self.name()).into()
     }
 
-    pub fn taken(&self) -> Failure {
+    pub(super) fn taken(&self) -> Failure {
         let other_way = if self.contents.start.is_none() { ", or --resume to go on with it" } else { "" };
         format!("{} already exists\nhint: pass --overwrite to replace it{other_way}", self.name()).into()
     }
@@ -116,7 +116,7 @@ impl Destination<'_> {
         })
     }
 
-    pub fn create(&self) -> Result<File, Failure> {
+    pub(super) fn create(&self) -> Result<File, Failure> {
         let file = if self.is_stdout() { duplicate(io::stdout()) } else { File::create(self.path) };
         file.map_err(|error| self.unwritable(&error))
     }

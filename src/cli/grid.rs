@@ -11,16 +11,16 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    pub fn new(titles: &[&str]) -> Self {
+    pub(super) fn new(titles: &[&str]) -> Self {
         Self { titles: titles.iter().map(|&title| title.to_owned()).collect(), lines: Vec::new() }
     }
 
-    pub fn add(&mut self, cells: impl IntoIterator<Item = String>) {
+    pub(super) fn add(&mut self, cells: impl IntoIterator<Item = String>) {
         self.lines.push(cells.into_iter().collect());
     }
 
     /// Columns with nothing in them are left out, and so is a table with no lines.
-    pub fn render(&self) -> String {
+    pub(super) fn render(&self) -> String {
         let mut lines = vec![String::new(); self.lines.len() + 1];
         for (column, title) in self.titles.iter().enumerate() {
             let body = self.lines.iter().map(|line| line.get(column).map_or("", String::as_str));
@@ -38,7 +38,7 @@ impl Grid {
         lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n").trim_end().to_owned()
     }
 
-    pub fn under(&self, heading: &str) -> String {
+    pub(super) fn under(&self, heading: &str) -> String {
         if self.lines.is_empty() { String::new() } else { format!("{heading}\n{}", self.render()) }
     }
 }

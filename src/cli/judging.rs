@@ -27,7 +27,7 @@ pub(super) struct Judging {
 }
 
 impl Judging {
-    pub fn client(&self) -> Client {
+    pub(super) fn client(&self) -> Client {
         Client::new(ClientOptions {
             concurrency: self.judge_concurrency,
             timeout: self.judge_timeout.into(),

@@ -32,11 +32,11 @@ struct Problem {
 }
 
 impl Junit {
-    pub fn new(suite: String) -> io::Result<Self> {
+    pub(super) fn new(suite: String) -> io::Result<Self> {
         Ok(Self { suite, rows: BufWriter::new(tempfile::tempfile()?) })
     }
 
-    pub fn add(&mut self, result: &RowResult) -> io::Result<()> {
+    pub(super) fn add(&mut self, result: &RowResult) -> io::Result<()> {
         let name = result.id.as_ref().and_then(filled);
         let name = name.unwrap_or_else(|| format!("row {}", result.row).into());
         let problem = (result.status != Status::Pass).then(|| {
@@ -50,7 +50,7 @@ impl Junit {
     }
 
     /// A run that is not `complete` has an error of its own, so that its report cannot pass.
-    pub fn write(
+    pub(super) fn write(
         self,
         out: &mut impl Write,
         rows: &Counts,

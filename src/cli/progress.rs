@@ -22,7 +22,7 @@ pub(super) struct Progress {
 
 impl Progress {
     /// Watches `data` being read from `path`. The bar is cleared when this is dropped.
-    pub fn watch(data: &mut Data, path: &Path, wanted: bool) -> Self {
+    pub(super) fn watch(data: &mut Data, path: &Path, wanted: bool) -> Self {
         let bytes = path.metadata().ok().filter(std::fs::Metadata::is_file).map(|file| file.len());
         let rows_read = Arc::new(AtomicU64::new(0));
         let bar = (wanted && io::stderr().is_terminal()).then(|| {
@@ -38,7 +38,7 @@ impl Progress {
         Self { bar, bytes, bytes_read: data.bytes_read.clone(), rows_read }
     }
 
-    pub fn show(&self, counts: &Counts) {
+    pub(super) fn show(&self, counts: &Counts) {
         let Some(bar) = &self.bar else { return };
         // The rows are never counted ahead: their number is judged from the size of those read.
         let [bytes_read, rows_read] = [&self.bytes_read, &self.rows_read].map(|read| read.load(Ordering::Relaxed));

@@ -44,7 +44,7 @@ pub(super) fn check_paths(grader: &Path, data: Option<&Path>) -> Result<(), Fail
 
 impl Reading {
     /// Gives a way to open the data at `path`, joined with the grader's test cases, or else those cases alone.
-    pub fn opener(
+    pub(super) fn opener(
         &self,
         path: Option<&Path>,
         grader: &Grader,
@@ -98,14 +98,14 @@ pub(super) struct Data {
 }
 
 impl Data {
-    pub fn map<I>(self, change: impl FnOnce(Records) -> I) -> Self
+    pub(super) fn map<I>(self, change: impl FnOnce(Records) -> I) -> Self
     where
         I: Iterator<Item = io::Result<Record>> + Send + 'static,
     {
         Self { records: Box::new(change(self.records)), ..self }
     }
 
-    pub fn only(self, wanted: impl Fn(&Record) -> bool + Send + 'static) -> Self {
+    pub(super) fn only(self, wanted: impl Fn(&Record) -> bool + Send + 'static) -> Self {
         self.map(|records| records.filter(move |record| record.as_ref().map_or(true, &wanted)))
     }
 }
@@ -126,7 +126,7 @@ impl Preview {
     }
 
     /// A line that helps to mend the name of a `field` which was not found, or else nothing.
-    pub fn hint(&self, field: &str) -> String {
+    pub(super) fn hint(&self, field: &str) -> String {
         let others: Vec<_> = self.fields.iter().map(String::as_str).filter(|other| *other != field).collect();
         match suggest::nearest(field, &others) {
             _ if field.contains(',') => "\nhint: repeat the option for each field".to_owned(),
@@ -137,7 +137,7 @@ impl Preview {
     }
 
     /// What to say of a run in which no row passed, if the cause may be an output that was not found.
-    pub fn missing_output(&self) -> Option<String> {
+    pub(super) fn missing_output(&self) -> Option<String> {
         let is_missing = !self.fields.is_empty() && !self.row.as_ref().is_some_and(Row::has_output);
         is_missing.then(|| {
             let fields = self.listed();

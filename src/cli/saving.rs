@@ -35,20 +35,20 @@ pub(super) struct Saving {
 }
 
 impl Saving {
-    pub fn resumes(&self) -> bool {
+    pub(super) fn resumes(&self) -> bool {
         self.resume || self.retry_errors
     }
 
-    pub fn destination(&self) -> Option<Destination<'_>> {
+    pub(super) fn destination(&self) -> Option<Destination<'_>> {
         Some(Destination { path: self.out.as_deref()?, overwrite: self.overwrite || self.resumes(), contents: RESULTS })
     }
 
-    pub fn is_to_file(&self) -> bool {
+    pub(super) fn is_to_file(&self) -> bool {
         self.destination().is_some_and(|results| results.is_file())
     }
 
     /// Refuses what cannot be done with these results and this `data`, without opening either.
-    pub fn check(&self, data: Option<&Path>) -> Result<(), Failure> {
+    pub(super) fn check(&self, data: Option<&Path>) -> Result<(), Failure> {
         if self.resumes() && !self.is_to_file() {
             return Err("only a results file can be resumed\nhint: give one to --out".into());
         }
@@ -59,7 +59,7 @@ impl Saving {
     }
 
     /// Takes hold of the results file, if there is one, and changes nothing in it.
-    pub fn lock(&self, data: Option<&Path>) -> Result<Option<ResultsFile>, Failure> {
+    pub(super) fn lock(&self, data: Option<&Path>) -> Result<Option<ResultsFile>, Failure> {
         let Some(results) = self.destination().filter(Destination::is_file) else { return Ok(None) };
         let (name, existed) = (results.name(), results.path.exists());
         let ledger = Ledger::lock(results.path).map_err(|error| results.unwritable(&error))?;
@@ -76,7 +76,7 @@ impl Saving {
     }
 
     /// Makes ready to write. Unless the run resumes, this is where earlier results are lost.
-    pub fn open(&self, held: Option<ResultsFile>) -> Result<Option<Output>, Failure> {
+    pub(super) fn open(&self, held: Option<ResultsFile>) -> Result<Option<Output>, Failure> {
         let Some(ResultsFile { mut ledger, name, data_hash }) = held else {
             let open = |to: Destination| Ok(Output { file: to.create()?, name: to.name(), ledger: None, length: 0 });
             return self.destination().map(open).transpose();
@@ -106,7 +106,7 @@ pub(super) struct ResultsFile {
 impl ResultsFile {
     /// Grades the rows that erred again. Each new result goes to the journal, and replaces its error when the
     /// file is next resumed. Until then the file is untouched.
-    pub async fn retry(
+    pub(super) async fn retry(
         &mut self,
         grader: &Grader,
         open_data: impl Fn() -> Result<Data, Failure>,
@@ -134,7 +134,7 @@ impl ResultsFile {
     }
 
     /// Shows `visit` each result that the file has, and gives the rest of `data`.
-    pub fn resume(
+    pub(super) fn resume(
         &mut self,
         grader: &Grader,
         mut data: Data,
@@ -172,12 +172,12 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn journal(&self) -> Option<Arc<Journal>> {
+    pub(super) fn journal(&self) -> Option<Arc<Journal>> {
         self.ledger.as_ref().map(|ledger| ledger.journal().clone())
     }
 
     /// Writes whole lines, and says whether anyone is still reading.
-    pub fn write(&mut self, lines: &[u8]) -> Result<bool, Failure> {
+    pub(super) fn write(&mut self, lines: &[u8]) -> Result<bool, Failure> {
         match self.file.write_all(lines) {
             Ok(()) => {
                 self.length += lines.len() as u64;
@@ -193,7 +193,7 @@ impl Output {
     }
 
     /// Ends a run that has written all its `rows`.
-    pub fn close(self, rows: u64) -> io::Result<()> {
+    pub(super) fn close(self, rows: u64) -> io::Result<()> {
         self.ledger.map_or(Ok(()), |ledger| ledger.close(rows))
     }
 }

@@ -24,16 +24,16 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    pub fn is_replay(&self) -> bool {
+    pub(super) fn is_replay(&self) -> bool {
         self.only.is_some() || self.row.is_some()
     }
 
-    pub fn is_everything(&self) -> bool {
+    pub(super) fn is_everything(&self) -> bool {
         self.first.is_none() && !self.is_replay()
     }
 
     /// Keeps the rows to replay, and refuses if there are none.
-    pub fn find(&self, data: Data) -> Result<Data, Failure> {
+    pub(super) fn find(&self, data: Data) -> Result<Data, Failure> {
         let (mut data, missing) = match (self.only.clone(), self.row) {
             (Some(id), _) => {
                 let missing = format!("no row has the id `{id}`\nhint: --row N picks a row by its number");
@@ -51,7 +51,7 @@ impl Selection {
     }
 
     /// Applies `--first` to data of which some rows are `done`.
-    pub fn cut(&self, data: Data, done: u64) -> Data {
+    pub(super) fn cut(&self, data: Data, done: u64) -> Data {
         let wanted = self.first.and_then(|first| usize::try_from(first.get().saturating_sub(done)).ok());
         data.map(|records| records.take(wanted.unwrap_or(usize::MAX)))
     }

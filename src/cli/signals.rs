@@ -20,7 +20,7 @@ pub(super) struct Signals(Option<[Signal; 2]>);
 
 impl Signals {
     /// The next batch of `results`, or why there is none.
-    pub async fn or_next<T>(&mut self, results: &mut Results<T>) -> Result<Result<Vec<T>, Ending>, Failure> {
+    pub(super) async fn or_next<T>(&mut self, results: &mut Results<T>) -> Result<Result<Vec<T>, Ending>, Failure> {
         let [interrupt, terminate] = match &mut self.0 {
             Some(signals) => signals,
             unset => unset.insert([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]),

@@ -46,7 +46,7 @@ pub(super) struct Reporting {
 }
 
 impl Reporting {
-    pub fn recording(&self) -> Recording {
+    pub(super) fn recording(&self) -> Recording {
         let mut keep: Vec<_> = self.keep.iter().chain(&self.by).cloned().collect();
         keep.sort();
         keep.dedup();
@@ -55,13 +55,13 @@ impl Reporting {
 
     /// Where the JUnit report and the JSON summary go.
     #[expect(clippy::doc_markdown, reason = "it is a name")]
-    pub fn destinations(&self, overwrite: bool) -> [Option<Destination<'_>>; 2] {
+    pub(super) fn destinations(&self, overwrite: bool) -> [Option<Destination<'_>>; 2] {
         [(&self.junit, junit::CONTENTS), (&self.summary, summary_json::CONTENTS)]
             .map(|(path, contents)| Some(Destination { path: path.as_deref()?, overwrite, contents }))
     }
 
     /// Whether a run is of use even if nobody reads its results.
-    pub fn needs_every_row(&self) -> bool {
+    pub(super) fn needs_every_row(&self) -> bool {
         self.gates().any() || self.junit.is_some() || self.summary.is_some()
     }
 
@@ -74,7 +74,7 @@ impl Reporting {
 pub(super) struct Reports([Option<std::fs::File>; 2]);
 
 impl Reports {
-    pub fn create(reporting: &Reporting) -> Result<Self, Failure> {
+    pub(super) fn create(reporting: &Reporting) -> Result<Self, Failure> {
         let [junit, json] = reporting.destinations(true).map(|it| it.as_ref().map(Destination::create).transpose());
         Ok(Self([junit?, json?]))
     }
@@ -103,7 +103,12 @@ pub(super) struct Verdict {
 }
 
 impl Totals {
-    pub fn new(reporting: &Reporting, grader: &Path, id_field: Option<String>, preview: Preview) -> io::Result<Self> {
+    pub(super) fn new(
+        reporting: &Reporting,
+        grader: &Path,
+        id_field: Option<String>,
+        preview: Preview,
+    ) -> io::Result<Self> {
         let suite = || grader.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let by: indexmap::IndexSet<_> = reporting.by.iter().collect();
         Ok(Self {
@@ -120,7 +125,7 @@ impl Totals {
         })
     }
 
-    pub fn add(&mut self, result: &RowResult) -> io::Result<()> {
+    pub(super) fn add(&mut self, result: &RowResult) -> io::Result<()> {
         self.summary.add(result);
         if let Some(id) = result.id.as_ref().and_then(filled) {
             self.ids.add(&id, result.row);
@@ -133,7 +138,7 @@ impl Totals {
     }
 
     /// Writes the reports. Gates are checked only if the run is `complete`.
-    pub fn conclude(self, reports: Reports, complete: bool, seconds: f64) -> Verdict {
+    pub(super) fn conclude(self, reports: Reports, complete: bool, seconds: f64) -> Verdict {
         let (summary, slices, gates) = (&self.summary, &self.slices, self.gates);
         let checks = if complete { gates.check(&summary.rows, slices) } else { Vec::new() };
         let mut warnings = Vec::new();

@@ -64,7 +64,7 @@ impl Cases {
     }
 
     /// The position of the case that a row of data answers.
-    pub fn find(&self, row: &Row) -> Result<usize, String> {
+    pub(crate) fn find(&self, row: &Row) -> Result<usize, String> {
         let id = Key::of(row.id.as_ref());
         if let Some(&index) = id.as_ref().and_then(|id| self.by_id.get(id)) {
             return Ok(index);

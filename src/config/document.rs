@@ -26,11 +26,11 @@ enum Origin {
 }
 
 impl Document {
-    pub fn in_memory(value: Value) -> Self {
+    pub(crate) fn in_memory(value: Value) -> Self {
         Self { value, as_typed: None, origin: Origin::Memory }
     }
 
-    pub fn open(path: &Path) -> Result<Self, ConfigError> {
+    pub(crate) fn open(path: &Path) -> Result<Self, ConfigError> {
         if has_extension(path, "py") {
             return Ok(Self::for_code("python", path));
         }
@@ -68,7 +68,7 @@ impl Document {
     }
 
     /// Adds the file and line to an error about this document.
-    pub fn locate(&self, error: ConfigError) -> ConfigError {
+    pub(crate) fn locate(&self, error: ConfigError) -> ConfigError {
         match &self.origin {
             Origin::Memory => error,
             Origin::Code(path) => ConfigError { file: Some(path.clone()), place: Place::default(), ..error },

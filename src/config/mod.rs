@@ -45,7 +45,7 @@ pub(crate) struct Config {
 
 impl Config {
     /// The slow part of loading. Problems that need not stop a run go in `warnings`.
-    pub async fn prepare(&mut self, warnings: &mut Vec<ConfigError>) -> Result<(), ConfigError> {
+    pub(crate) async fn prepare(&mut self, warnings: &mut Vec<ConfigError>) -> Result<(), ConfigError> {
         if let Some(schema) = &self.item_schema {
             schema.prepare().await?;
         }
@@ -53,7 +53,7 @@ impl Config {
     }
 
     /// Refuses an item that breaks `item_schema`.
-    pub async fn check_item(&self, item: &Value) -> Result<(), GradeError> {
+    pub(crate) async fn check_item(&self, item: &Value) -> Result<(), GradeError> {
         let Some(schema) = &self.item_schema else { return Ok(()) };
         let broken =
             |violation| GradeError::new(ErrorKind::BadRow, format!("the item breaks item_schema: {violation}"));
@@ -62,7 +62,7 @@ impl Config {
 }
 
 impl Document {
-    pub fn read(&self, options: &Options) -> Result<Config, ConfigError> {
+    pub(crate) fn read(&self, options: &Options) -> Result<Config, ConfigError> {
         let folder = self.path().map(Folder::around);
         // A file may hold a whole request or answer of the hosted service.
         let mut wrappers = WRAPPERS.iter().filter(|_| folder.is_some() && self.value.get("type").is_none());

@@ -38,7 +38,7 @@ pub(super) enum Reading {
 
 impl<'a> Outline<'a> {
     /// Each document in `text` that is not empty. JSON is YAML too.
-    pub fn all_in(text: &'a str) -> Result<Vec<Self>, Box<serde_saphyr::Error>> {
+    pub(super) fn all_in(text: &'a str) -> Result<Vec<Self>, Box<serde_saphyr::Error>> {
         let options = serde_saphyr::options! {
             // Labels and answers such as `no` and `007` must stay text.
             strict_booleans: true,
@@ -56,12 +56,12 @@ impl<'a> Outline<'a> {
         Ok(tops.into_iter().map(|top| Self { text, top }).collect())
     }
 
-    pub fn read(&self, reading: Reading) -> Value {
+    pub(super) fn read(&self, reading: Reading) -> Value {
         self.value(&self.top, reading)
     }
 
     /// The line of `place`, or of as much of it as exists.
-    pub fn line(&self, place: &Place) -> Option<u64> {
+    pub(super) fn line(&self, place: &Place) -> Option<u64> {
         let mut node = &self.top;
         let lines = place.steps().iter().map_while(|step| {
             let (start, inner) = match (&node.value, step) {
@@ -79,7 +79,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The first line on which curly quotes stand where straight ones would.
-    pub fn line_with_curly_quotes(&self) -> Option<u64> {
+    pub(super) fn line_with_curly_quotes(&self) -> Option<u64> {
         self.curly_quotes(&self.top)
     }
 

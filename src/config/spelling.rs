@@ -16,7 +16,7 @@ pub(super) struct Texts<'a> {
 }
 
 impl<'a> Texts<'a> {
-    pub fn of(graders: &[&'a Value]) -> Self {
+    pub(super) fn of(graders: &[&'a Value]) -> Self {
         let is_among = |types: &[&str], grader: &Value| {
             grader.get("type").and_then(Value::as_str).is_some_and(|name| types.contains(&name))
         };
@@ -27,7 +27,7 @@ impl<'a> Texts<'a> {
     }
 
     /// `case`, with its texts as they are in `as_typed`, which has the same shape.
-    pub fn respell(&self, case: &Value, as_typed: &Value) -> Result<Value, String> {
+    pub(super) fn respell(&self, case: &Value, as_typed: &Value) -> Result<Value, String> {
         let Value::Object(fields) = case else { return Ok(case.clone()) };
         let respelt = fields.iter().map(|(key, value)| {
             let is_named = self.names.iter().any(|name| name.eq_ignore_ascii_case(key));

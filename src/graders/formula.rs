@@ -29,7 +29,7 @@ pub(super) struct Formula(Vec<Step>);
 
 impl Formula {
     /// Parses a formula whose variables are `names`.
-    pub fn parse(text: &str, names: &[&str]) -> Result<Self, String> {
+    pub(super) fn parse(text: &str, names: &[&str]) -> Result<Self, String> {
         let mut parser = Parser { text, rest: text, names, steps: Vec::new(), nesting: 0 };
         parser.sum()?;
         if !parser.rest.trim().is_empty() {
@@ -40,7 +40,7 @@ impl Formula {
 
     /// The value for `scores`, in the order of the names. It is `None` if any step is not finite:
     /// `min(1, a / 0)` must not hide a division by zero.
-    pub fn evaluate(&self, scores: &[f64]) -> Option<f64> {
+    pub(super) fn evaluate(&self, scores: &[f64]) -> Option<f64> {
         let mut stack = Vec::with_capacity(8);
         for step in &self.0 {
             let value = match *step {

@@ -29,7 +29,7 @@ pub(crate) struct Wishes<'a> {
 
 impl<'a> Wishes<'a> {
     /// Reads those of a grader in a list.
-    pub fn in_list(fields: &mut Fields<'a>) -> Result<Self, ConfigError> {
+    pub(crate) fn in_list(fields: &mut Fields<'a>) -> Result<Self, ConfigError> {
         let names = [fields.optional("id")?, fields.optional("name")?].into_iter().flatten().collect();
         let weight = fields.optional("weight")?;
         if weight.is_some_and(|weight| weight < 0.0) {
@@ -39,7 +39,7 @@ impl<'a> Wishes<'a> {
     }
 
     /// Reads those of the part under `key` in a `multi`, whose formula does the weighing.
-    pub fn in_multi(fields: &mut Fields<'a>, key: &'a str) -> Result<Self, ConfigError> {
+    pub(crate) fn in_multi(fields: &mut Fields<'a>, key: &'a str) -> Result<Self, ConfigError> {
         Self::read(fields, vec![key], None)
     }
 

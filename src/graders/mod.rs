@@ -110,7 +110,7 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    pub fn read(mut fields: Fields) -> Result<Self, ConfigError> {
+    pub(crate) fn read(mut fields: Fields) -> Result<Self, ConfigError> {
         let type_name: &str = fields.required("type")?;
         let Some((_, read)) = TYPES.iter().find(|(name, _)| *name == type_name) else {
             let known: Vec<_> = TYPES.iter().map(|(name, _)| *name).collect();
@@ -134,7 +134,7 @@ impl Node {
         })
     }
 
-    pub async fn grade(&self, row: &Row, seed: u64) -> Result<GraderResult, Fatal> {
+    pub(crate) async fn grade(&self, row: &Row, seed: u64) -> Result<GraderResult, Fatal> {
         let mut call = Call {
             row,
             seed,

@@ -30,7 +30,7 @@ enum Step {
 }
 
 impl Path {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub(super) fn parse(text: &str) -> Result<Self, String> {
         let (namespace, mut rest) = split_name(text);
         if !NAMESPACES.contains(&namespace) {
             let hint = suggest::hint(namespace, &NAMESPACES);
@@ -58,7 +58,7 @@ impl Path {
     }
 
     /// As [`Self::parse`], but `completion` is the model's output, and any other bare name is in the item.
-    pub fn parse_bare(text: &str) -> Result<Self, String> {
+    pub(super) fn parse_bare(text: &str) -> Result<Self, String> {
         match split_name(text) {
             ("item" | "sample", _) => Self::parse(text),
             ("completion", rest) => Self::parse(&format!("sample.output_text{rest}")),
@@ -69,7 +69,7 @@ impl Path {
     }
 
     /// The value of a `*_field` key: a field's name as it stands, or else a path.
-    pub fn field(name: &str) -> Result<Self, String> {
+    pub(super) fn field(name: &str) -> Result<Self, String> {
         let path = match split_name(name) {
             ("item" | "sample", rest) if !rest.is_empty() => return Self::parse(name),
             _ => Self::parse(&format!("item.{name}")).unwrap_or_else(|_| Self::of_key("item", name)),
@@ -78,7 +78,7 @@ impl Path {
     }
 
     /// The value of a `response_field`. In a row of another shape, the usual names still mean the output.
-    pub fn response(name: &str) -> Result<Self, String> {
+    pub(super) fn response(name: &str) -> Result<Self, String> {
         if row::is_output_field(name) {
             Ok(Self { field: Some(name.to_owned()), ..Self::output() })
         } else {
@@ -86,12 +86,12 @@ impl Path {
         }
     }
 
-    pub fn output() -> Self {
+    pub(super) fn output() -> Self {
         Self::of_key("sample", "output_text")
     }
 
     /// Whether a `*_field` key named this in the row's own data.
-    pub fn is_field(&self) -> bool {
+    pub(super) fn is_field(&self) -> bool {
         self.field.is_some()
     }
 
@@ -101,7 +101,7 @@ impl Path {
     }
 
     /// The value in `row`. What the model's output lacks is a miss; anything else is an error.
-    pub fn resolve<'a>(&self, row: &'a Row) -> Result<Cow<'a, Value>, Stop> {
+    pub(super) fn resolve<'a>(&self, row: &'a Row) -> Result<Cow<'a, Value>, Stop> {
         if let Some(value) = self.field.as_deref().and_then(|name| row.field(name)) {
             return Ok(Cow::Borrowed(value));
         }
@@ -141,7 +141,7 @@ impl Path {
     }
 
     /// Blames the model or the data, whichever this leads into.
-    pub fn fault(&self, message: String, cause: Option<Cause>) -> Stop {
+    pub(super) fn fault(&self, message: String, cause: Option<Cause>) -> Stop {
         if self.in_sample { Stop::Miss(message, cause) } else { Stop::template(message) }
     }
 }

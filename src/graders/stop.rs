@@ -14,12 +14,12 @@ pub(super) enum Stop {
 }
 
 impl Stop {
-    pub fn miss(reason: impl Into<String>) -> Self {
+    pub(super) fn miss(reason: impl Into<String>) -> Self {
         Self::Miss(reason.into(), None)
     }
 
     /// The row lacks something that the config names.
-    pub fn template(message: impl Into<String>) -> Self {
+    pub(super) fn template(message: impl Into<String>) -> Self {
         GradeError::new(ErrorKind::Template, message).into()
     }
 }

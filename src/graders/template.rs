@@ -32,7 +32,7 @@ enum Piece {
 pub(super) struct Room(Cell<usize>);
 
 impl Room {
-    pub fn take<'a>(&self, text: Cow<'a, Text>) -> Result<Cow<'a, Text>, Stop> {
+    pub(super) fn take<'a>(&self, text: Cow<'a, Text>) -> Result<Cow<'a, Text>, Stop> {
         self.0.update(|taken| taken + text.len());
         if self.0.get() > MAX_RENDERED_BYTES {
             let message = format!("the grader's templates come to more than {}", size(MAX_RENDERED_BYTES));
@@ -44,7 +44,7 @@ impl Room {
 
 impl Template {
     /// Reads the template under a required `key`.
-    pub fn read(fields: &mut Fields, key: &'static str) -> Result<Self, ConfigError> {
+    pub(super) fn read(fields: &mut Fields, key: &'static str) -> Result<Self, ConfigError> {
         let template = Self::parse(fields.required(key)?, Path::parse).map_err(|problem| fields.error(key, problem))?;
         Ok(match key {
             "input" => fields.compared.input.insert(template).clone(),
@@ -54,7 +54,7 @@ impl Template {
     }
 
     /// The response that a suite's grader looks at: its `response_field`, or else the model's output.
-    pub fn response(fields: &mut Fields) -> Result<Self, ConfigError> {
+    pub(super) fn response(fields: &mut Fields) -> Result<Self, ConfigError> {
         let path = match fields.optional("response_field")? {
             None => Path::output(),
             Some(name) => Path::response(name).map_err(|problem| fields.error("response_field", problem))?,
@@ -63,14 +63,14 @@ impl Template {
     }
 
     /// A suite's `expected_field`, by default `ideal`. [`Self::render_each`] gives the accepted answers.
-    pub fn expected(fields: &mut Fields) -> Result<Self, ConfigError> {
+    pub(super) fn expected(fields: &mut Fields) -> Result<Self, ConfigError> {
         let name = fields.optional("expected_field")?.unwrap_or("ideal");
         let path = Path::field(name).map_err(|problem| fields.error("expected_field", problem))?;
         Ok(fields.compared.reference.insert(Self(vec![Piece::Placeholder(path)])).clone())
     }
 
     /// Whether any placeholder shows the model's output.
-    pub fn shows_output(&self) -> bool {
+    pub(super) fn shows_output(&self) -> bool {
         self.0.iter().any(|piece| match piece {
             Piece::Literal(_) => false,
             Piece::Placeholder(path) => path.in_sample,
@@ -80,7 +80,7 @@ impl Template {
 
     /// Parses `text`, with `path` to read the inside of each placeholder. Double braces around
     /// anything but a name, such as JSON in a prompt, are literal.
-    pub fn parse(text: &str, path: impl Fn(&str) -> Result<Path, String>) -> Result<Self, String> {
+    pub(super) fn parse(text: &str, path: impl Fn(&str) -> Result<Path, String>) -> Result<Self, String> {
         let mut pieces = Vec::new();
         let mut literal_start = 0;
         let mut at = 0;
@@ -115,7 +115,7 @@ impl Template {
     }
 
     /// The text for `row`. A value that is not a string is spelt as JSON.
-    pub fn render<'a>(&'a self, row: &'a Row) -> Result<Cow<'a, Text>, Stop> {
+    pub(super) fn render<'a>(&'a self, row: &'a Row) -> Result<Cow<'a, Text>, Stop> {
         if let [only] = &self.0[..] {
             return only.render(row);
         }
@@ -123,13 +123,13 @@ impl Template {
     }
 
     /// As [`Self::render`], for one of several texts that are held together.
-    pub fn render_within<'a>(&'a self, row: &'a Row, room: &Room) -> Result<Cow<'a, Text>, Stop> {
+    pub(super) fn render_within<'a>(&'a self, row: &'a Row, room: &Room) -> Result<Cow<'a, Text>, Stop> {
         let texts = all(self.0.iter().map(|piece| room.take(piece.render(row)?)))?;
         Ok(Cow::Owned(Text::from_wtf8(texts.iter().map(|text| text.wtf8()).collect::<Vec<_>>().concat())))
     }
 
     /// The accepted answers for `row`: the items of a list that a lone placeholder names, or else the one text.
-    pub fn render_each<'a>(&'a self, row: &'a Row) -> Result<Vec<Cow<'a, Text>>, Stop> {
+    pub(super) fn render_each<'a>(&'a self, row: &'a Row) -> Result<Vec<Cow<'a, Text>>, Stop> {
         let [Piece::Placeholder(path)] = &self.0[..] else {
             return Ok(vec![self.render(row)?]);
         };

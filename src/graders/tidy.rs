@@ -15,9 +15,9 @@ pub(super) struct Tidying {
 }
 
 impl Tidying {
-    pub const NONE: Self = Self { strip: false, lower: false, remove_punct: false };
+    pub(super) const NONE: Self = Self { strip: false, lower: false, remove_punct: false };
 
-    pub fn read(fields: &mut Fields) -> Result<Self, ConfigError> {
+    pub(super) fn read(fields: &mut Fields) -> Result<Self, ConfigError> {
         let lower = match (fields.optional::<bool>("lower")?, fields.optional::<bool>("case_sensitive")?) {
             (Some(lower), Some(sensitive)) if lower == sensitive => {
                 return Err(fields.error("case_sensitive", "this contradicts `lower`"));
@@ -28,7 +28,7 @@ impl Tidying {
         Ok(Self { strip: flag("strip")?, lower, remove_punct: flag("remove_punct")? })
     }
 
-    pub fn apply(self, mut text: Cow<Text>) -> Cow<Text> {
+    pub(super) fn apply(self, mut text: Cow<Text>) -> Cow<Text> {
         if self.remove_punct {
             let words = without_punctuation(&text);
             // Otherwise an answer of `+` would equal `-`, or no answer at all.

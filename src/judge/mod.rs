@@ -144,7 +144,7 @@ pub(crate) enum Cause {
 }
 
 impl Cause {
-    pub fn because(self, message: impl Into<String>) -> Failure {
+    pub(crate) fn because(self, message: impl Into<String>) -> Failure {
         Failure { cause: self, message: message.into() }
     }
 }

@@ -21,7 +21,7 @@ pub(super) struct Health {
 }
 
 impl Health {
-    pub fn note_answer(&self) {
+    pub(super) fn note_answer(&self) {
         self.answers.fetch_add(1, Relaxed);
     }
 }
@@ -38,13 +38,13 @@ pub(super) struct Retries<'a> {
 
 impl<'a> Retries<'a> {
     /// `patience` bounds the time spent on retries that do not count towards `allowed`.
-    pub fn new(health: &'a Health, allowed: u16, patience: Duration) -> Self {
+    pub(super) fn new(health: &'a Health, allowed: u16, patience: Duration) -> Self {
         let (answers_seen, began) = (health.answers.load(Relaxed), Instant::now());
         Self { health, left: allowed, pause: FIRST_PAUSE, stalled: false, answers_seen, began, patience }
     }
 
     /// How long to wait before the next attempt, if there is to be one.
-    pub fn pause_after(&mut self, setback: &Setback) -> Option<Duration> {
+    pub(super) fn pause_after(&mut self, setback: &Setback) -> Option<Duration> {
         let answers = self.health.answers.load(Relaxed);
         let others_got_through = std::mem::replace(&mut self.answers_seen, answers) != answers;
         let (mut counts, mut asked) = (true, Duration::ZERO);

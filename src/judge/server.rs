@@ -61,7 +61,7 @@ pub(super) fn credentials(options: &ClientOptions) -> Result<(Url, &str), String
 }
 
 impl Server {
-    pub fn new(options: &ClientOptions) -> Result<Self, String> {
+    pub(super) fn new(options: &ClientOptions) -> Result<Self, String> {
         let (base, key) = credentials(options)?;
         #[expect(
             deprecated,
@@ -89,7 +89,12 @@ impl Server {
     }
 
     /// Posts what `body` gives, which is asked for afresh at each attempt.
-    pub async fn post(&self, path: &str, body: impl Fn() -> Value, receipt: &mut Receipt) -> Result<Value, Setback> {
+    pub(super) async fn post(
+        &self,
+        path: &str,
+        body: impl Fn() -> Value,
+        receipt: &mut Receipt,
+    ) -> Result<Value, Setback> {
         let mut url = self.base.clone();
         url.set_path(&format!("{}/{path}", self.base.path().trim_end_matches('/')));
         // Keeping the slot between attempts is what slows a run down when the server asks for that.
@@ -141,16 +146,16 @@ impl Server {
     }
 
     /// Text from the server, which may have echoed the key.
-    pub fn redact(&self, text: &str) -> String {
+    pub(super) fn redact(&self, text: &str) -> String {
         if self.key.len() < SHORTEST_SECRET { text.to_owned() } else { text.replace(&self.key, "[key]") }
     }
 
-    pub fn quote(&self, text: &str) -> String {
+    pub(super) fn quote(&self, text: &str) -> String {
         excerpt(&self.redact(text))
     }
 
     /// The failure of a request whose last attempt met `setback`.
-    pub fn explain(&self, setback: Setback) -> Failure {
+    pub(super) fn explain(&self, setback: Setback) -> Failure {
         // The rest of the address may hold a password or a token.
         let server = format!("the model server at {}", self.base.origin().ascii_serialization());
         Cause::Server.because(match setback {
@@ -182,7 +187,7 @@ impl Server {
 }
 
 impl Rejection {
-    pub fn is_out_of_credit(&self) -> bool {
+    pub(super) fn is_out_of_credit(&self) -> bool {
         self.code == "insufficient_quota"
     }
 }

@@ -45,7 +45,7 @@ pub(crate) struct Interest(Arc<AtomicU64>);
 
 impl Interest {
     /// The CPU time that the work had used at its last check.
-    pub fn spent(&self) -> Duration {
+    pub(crate) fn spent(&self) -> Duration {
         Duration::from_nanos(self.0.load(Relaxed))
     }
 }
@@ -59,12 +59,12 @@ pub(crate) struct Held<'a> {
 
 impl Budget {
     /// Allows `time` on the spending thread's CPU clock, and `memory` bytes at once.
-    pub fn new(time: Duration, memory: usize) -> Self {
+    pub(crate) fn new(time: Duration, memory: usize) -> Self {
         Self { time, memory: Cell::new(memory), steps: Cell::new(0), started: Cell::new(None), interest: None }
     }
 
     /// Makes the work stop soon after the result is dropped, as a cancelled future drops it.
-    pub fn while_wanted(&mut self) -> Interest {
+    pub(crate) fn while_wanted(&mut self) -> Interest {
         let token = Arc::default();
         self.interest = Some(Arc::downgrade(&token));
         Interest(token)

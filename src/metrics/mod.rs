@@ -38,7 +38,7 @@ pub(crate) enum Metric<'a> {
 
 impl Metric<'_> {
     /// How like `reference` the `candidate` is.
-    pub fn score(self, candidate: &str, reference: &str, budget: &Budget) -> Result<f64, Refusal> {
+    pub(crate) fn score(self, candidate: &str, reference: &str, budget: &Budget) -> Result<f64, Refusal> {
         let size = candidate.len() + reference.len();
         let _held = budget.hold(size, self.bytes_per_byte())?;
         budget.spend(100 + size)?;

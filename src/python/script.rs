@@ -28,7 +28,7 @@ const BODY_SEED: u64 = 1;
 
 /// A Python grader as its author wrote it.
 #[derive(Clone, Debug)]
-pub struct Source {
+pub(crate) struct Source {
     /// The file's name, for tracebacks.
     pub name: String,
     /// Defines `grade(sample, item)`.
@@ -39,7 +39,7 @@ pub struct Source {
 
 /// Why a Python grader cannot be used.
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum LoadError {
+pub(crate) enum LoadError {
     /// The interpreter is at fault, not the grader.
     #[error(transparent)]
     Setup(#[from] SetupError),
@@ -57,7 +57,7 @@ enum Stage {
 }
 
 /// A Python grader that is known to load.
-pub struct Script {
+pub(crate) struct Script {
     installation: Arc<Installation>,
     layer: Arc<Layer>,
     files: Arc<ReadOnly>,
@@ -72,7 +72,7 @@ pub struct Script {
 
 impl Script {
     /// Sets up the interpreter if need be, and tries the grader's module body under `limits`.
-    pub async fn load(runtime: &Runtime, source: Source, limits: &Limits) -> Result<Self, LoadError> {
+    pub(crate) async fn load(runtime: &Runtime, source: Source, limits: &Limits) -> Result<Self, LoadError> {
         if source.text.len() > limits.source {
             let (len, limit) = (size(source.text.len()), size(limits.source));
             let message = format!("{} is {len}, over the source limit of {limit}", source.name);
@@ -109,17 +109,17 @@ impl Script {
     }
 
     /// What may spoil rows although the grader loads, each with its line.
-    pub fn warnings(&self) -> &[String] {
+    pub(crate) fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
     /// Whether its code could tell a sample without `output_json` from one with it.
-    pub fn needs_output_json(&self) -> bool {
+    pub(crate) fn needs_output_json(&self) -> bool {
         self.needs_output_json
     }
 
     /// Grades one row in a fresh sandbox. Its randomness depends on `seed` and on the row alone.
-    pub async fn grade(&self, sample: &Value, item: &Value, seed: u64) -> Graded {
+    pub(crate) async fn grade(&self, sample: &Value, item: &Value, seed: u64) -> Graded {
         let request = Request::new("_gradebox.script:grade").value(sample).value(item);
         let seed = request.seed(seed);
         let (reply, logs) = self

@@ -13,7 +13,7 @@ pub(super) struct Reply {
 }
 
 impl Reply {
-    pub fn in_sample(sample: &Value) -> Option<Self> {
+    pub(super) fn in_sample(sample: &Value) -> Option<Self> {
         if let Some(choice) = first_choice(sample) {
             return Some(match choice.get("message") {
                 Some(message) => Self::of_message(message),
@@ -30,7 +30,7 @@ impl Reply {
     }
 
     /// The text is the model's last message, never a tool's reply. The tool calls are those of every turn.
-    pub fn of_chat(messages: &[Value]) -> Self {
+    pub(super) fn of_chat(messages: &[Value]) -> Self {
         let mut whole = Self::default();
         for entry in messages {
             if has(entry, "role", "assistant") {

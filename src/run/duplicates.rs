@@ -36,7 +36,7 @@ pub(crate) struct Duplicates {
 }
 
 impl Ids {
-    pub fn add(&mut self, id: &str, row: u64) {
+    pub(crate) fn add(&mut self, id: &str, row: u64) {
         let mut hasher = DefaultHasher::new();
         hasher.write(id.as_bytes());
         let start = &id[..id.floor_char_boundary(ROW_AT - TEXT_AT)];
@@ -51,7 +51,7 @@ impl Ids {
         }
     }
 
-    pub fn duplicates(mut self) -> io::Result<Option<Duplicates>> {
+    pub(crate) fn duplicates(mut self) -> io::Result<Option<Duplicates>> {
         if self.file.is_none() {
             self.sift();
             return self.failure.map_or(Ok(self.found), Err);

@@ -31,11 +31,11 @@ pub(crate) struct Check<'a> {
 }
 
 impl Gates {
-    pub fn any(&self) -> bool {
+    pub(crate) fn any(&self) -> bool {
         self.min_pass_rate.is_some() || self.min_score.is_some() || self.max_errors.is_some()
     }
 
-    pub fn check<'a>(&self, all: &Counts, slices: &'a [Slices]) -> Vec<Check<'a>> {
+    pub(crate) fn check<'a>(&self, all: &Counts, slices: &'a [Slices]) -> Vec<Check<'a>> {
         let mut checks = self.check_rows(all, None, None);
         for slices in slices {
             checks.extend(
@@ -66,7 +66,7 @@ impl Gates {
 
 impl Check<'_> {
     /// The bound and its slice, which stay the same from run to run.
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         let slice = self.field.map(|field| format!(" for {field} = {:.80}", slice_name(self.value)));
         format!("--{} {}{}", self.gate, self.bound, slice.unwrap_or_default())
     }

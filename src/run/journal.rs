@@ -33,7 +33,7 @@ impl Journal {
         Self { path: results.with_added_extension("journal"), file: Mutex::new(None) }
     }
 
-    pub fn append(&self, line: &[u8]) -> io::Result<()> {
+    pub(crate) fn append(&self, line: &[u8]) -> io::Result<()> {
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         let open = || OpenOptions::new().append(true).create(true).mode(0o600).open(&self.path);
         let opened = file.take().map_or_else(open, Ok)?;
@@ -50,7 +50,7 @@ impl Journal {
         self.lines()?.try_fold(None, |latest, line| Ok(hash(line?).or(latest)))
     }
 
-    pub fn has_results(&self) -> io::Result<bool> {
+    pub(crate) fn has_results(&self) -> io::Result<bool> {
         Ok(self.lines()?.any(|line| !line.is_ok_and(|line| line.starts_with(DATA_NOTE.as_bytes()))))
     }
 
@@ -87,11 +87,11 @@ impl Journal {
 }
 
 impl Entries {
-    pub fn rows(&self) -> impl DoubleEndedIterator<Item = u64> {
+    pub(super) fn rows(&self) -> impl DoubleEndedIterator<Item = u64> {
         self.spans.keys().copied()
     }
 
-    pub fn result(&self, row: u64) -> io::Result<Option<RowResult>> {
+    pub(super) fn result(&self, row: u64) -> io::Result<Option<RowResult>> {
         let Some(span) = self.spans.get(&row) else { return Ok(None) };
         let mut line = vec![0; usize::try_from(span.end - span.start).map_err(io::Error::other)?];
         self.file.read_exact_at(&mut line, span.start)?;

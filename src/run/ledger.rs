@@ -25,7 +25,7 @@ pub(crate) struct Ledger {
 
 impl Ledger {
     /// Opens or makes the file, changing nothing in it, and locks it until this is dropped.
-    pub fn lock(path: &Path) -> io::Result<Self> {
+    pub(crate) fn lock(path: &Path) -> io::Result<Self> {
         let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path)?;
         let path = fs::canonicalize(path)?;
         // Some network file systems have no locks, which is no reason to refuse them. A run that
@@ -38,22 +38,22 @@ impl Ledger {
     }
 
     /// The file, placed where the next line goes.
-    pub fn file(&self) -> &File {
+    pub(crate) fn file(&self) -> &File {
         &self.file
     }
 
-    pub fn journal(&self) -> &Arc<Journal> {
+    pub(crate) fn journal(&self) -> &Arc<Journal> {
         &self.journal
     }
 
     /// Drops all results, for a run from the start.
-    pub fn clear(&mut self) -> io::Result<()> {
+    pub(crate) fn clear(&mut self) -> io::Result<()> {
         self.journal.remove()?;
         self.file.set_len(0)
     }
 
     /// Refuses a data file that is not the one that an unfinished run began with.
-    pub fn check_data(&self, hash: blake3::Hash) -> io::Result<()> {
+    pub(crate) fn check_data(&self, hash: blake3::Hash) -> io::Result<()> {
         if self.file.metadata()?.len() > 0 && self.journal.data()?.is_some_and(|noted| noted != hash) {
             return Err(io::Error::other(format!(
                 "the data has changed since the run began\nhint: if only rows with no result changed, delete {}",
@@ -63,13 +63,13 @@ impl Ledger {
         Ok(())
     }
 
-    pub fn note_data(&self, hash: blake3::Hash) {
+    pub(crate) fn note_data(&self, hash: blake3::Hash) {
         // In a folder that takes no new files, each result's own hashes have to do.
         let _best_effort = self.journal.note_data(hash);
     }
 
     /// Ends a run that has written all its `rows`. The journal stays only if an earlier run got further.
-    pub fn close(self, rows: u64) -> io::Result<()> {
+    pub(crate) fn close(self, rows: u64) -> io::Result<()> {
         if self.furthest_ahead.is_some_and(|row| row >= rows) {
             return Ok(());
         }
@@ -101,7 +101,7 @@ impl Ledger {
 
     /// Settles the journal. Then takes a record for each result in the file, checks that `grader` made that
     /// result of it, and shows the result to `visit`. Only when all agree is a torn last line cut off.
-    pub fn verify(
+    pub(crate) fn verify(
         &mut self,
         grader: &Grader,
         records: &mut dyn Iterator<Item = io::Result<Record>>,
@@ -120,7 +120,11 @@ impl Ledger {
     }
 
     /// Gives each of the remaining `records` the result that it may already have, unless that is an error to retry.
-    pub fn recall<I>(&mut self, records: I, retry_errors: bool) -> impl Iterator<Item = io::Result<Record>> + use<I>
+    pub(crate) fn recall<I>(
+        &mut self,
+        records: I,
+        retry_errors: bool,
+    ) -> impl Iterator<Item = io::Result<Record>> + use<I>
     where
         I: Iterator<Item = io::Result<Record>>,
     {

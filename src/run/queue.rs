@@ -56,7 +56,7 @@ impl<T> State<T> {
 pub(super) struct Ticket(usize);
 
 impl<T> Queue<T> {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         let state = State {
             unstarted: VecDeque::new(),
             unstarted_bytes: 0,
@@ -77,7 +77,7 @@ impl<T> Queue<T> {
     }
 
     /// Adds a record, waits for room for another, and says whether more are wanted.
-    pub fn push(&self, record: Record) -> bool {
+    pub(super) fn push(&self, record: Record) -> bool {
         let weight = record.weight();
         let mut state = self.lock();
         state.unstarted.push_back((record, weight));
@@ -91,7 +91,7 @@ impl<T> Queue<T> {
     }
 
     /// Ends the input. The rows before a `failure` are still graded.
-    pub fn end_input(&self, failure: Option<StreamError>) {
+    pub(super) fn end_input(&self, failure: Option<StreamError>) {
         let mut state = self.lock();
         state.input_ended = true;
         state.failure = state.failure.take().or(failure);
@@ -100,7 +100,7 @@ impl<T> Queue<T> {
     }
 
     /// Ends the stream at once.
-    pub fn stop(&self, failure: Option<StreamError>) {
+    pub(super) fn stop(&self, failure: Option<StreamError>) {
         let mut state = self.lock();
         state.stopped = true;
         state.failure = state.failure.take().or(failure);
@@ -109,7 +109,7 @@ impl<T> Queue<T> {
     }
 
     /// The next record, if there is one and the window has room.
-    pub fn take(&self) -> Option<(Ticket, Record)> {
+    pub(super) fn take(&self) -> Option<(Ticket, Record)> {
         let mut state = self.lock();
         if state.stopped || state.window.len() >= WINDOW_ROWS || state.window_bytes >= WINDOW_BYTES {
             return None;
@@ -132,7 +132,7 @@ impl<T> Queue<T> {
         Some((ticket, record))
     }
 
-    pub fn finish(&self, ticket: Ticket, result: T, weight: usize) {
+    pub(super) fn finish(&self, ticket: Ticket, result: T, weight: usize) {
         let mut state = self.lock();
         let position = ticket.0 - state.drained;
         let slot = &mut state.window[position];
@@ -148,7 +148,7 @@ impl<T> Queue<T> {
     }
 
     /// The results that are next in order, which may be none yet. `None` is the end of the stream.
-    pub fn drain(&self) -> Result<Option<Vec<T>>, StreamError> {
+    pub(super) fn drain(&self) -> Result<Option<Vec<T>>, StreamError> {
         let mut state = self.lock();
         let mut ready = Vec::new();
         while let Some((weight, result)) = state.window.pop_front_if(|(_, result)| result.is_some()) {

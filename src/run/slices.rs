@@ -16,11 +16,11 @@ pub(crate) struct Slices {
 }
 
 impl Slices {
-    pub fn by(field: &str) -> Self {
+    pub(crate) fn by(field: &str) -> Self {
         Self { field: field.to_owned(), counts: HashMap::new() }
     }
 
-    pub fn add(&mut self, result: &RowResult) -> Result<(), String> {
+    pub(crate) fn add(&mut self, result: &RowResult) -> Result<(), String> {
         let value = result.fields.get(&self.field).and_then(filled).map(String::from);
         self.counts.entry(value).or_default().add(result.status, result.score);
         if self.counts.len() > MAX_SLICES {
@@ -30,7 +30,7 @@ impl Slices {
         Ok(())
     }
 
-    pub fn in_order(&self) -> Vec<(Option<&str>, &Counts)> {
+    pub(crate) fn in_order(&self) -> Vec<(Option<&str>, &Counts)> {
         let mut slices: Vec<_> = self.counts.iter().map(|(value, counts)| (value.as_deref(), counts)).collect();
         slices.sort_by(|a, b| slice_order(a.0, b.0));
         slices

@@ -30,7 +30,7 @@ struct Generations {
 }
 
 impl Cache {
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         let generations = lock(&self.0);
         generations.young.len() + generations.old.len()
     }

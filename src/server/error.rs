@@ -20,19 +20,19 @@ pub(super) struct ApiError {
 }
 
 impl ApiError {
-    pub fn new(status: StatusCode, message: impl Display) -> Self {
+    pub(super) fn new(status: StatusCode, message: impl Display) -> Self {
         Self { status, message: message.to_string(), param: None }
     }
 
-    pub fn invalid(param: &str, problem: impl Display) -> Self {
+    pub(super) fn invalid(param: &str, problem: impl Display) -> Self {
         Self { param: Some(param.to_owned()), ..Self::new(StatusCode::BAD_REQUEST, format!("{param}: {problem}")) }
     }
 
-    pub fn internal(cause: impl Display) -> Self {
+    pub(super) fn internal(cause: impl Display) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, cause)
     }
 
-    pub fn to_json(&self) -> serde_json::Value {
+    pub(super) fn to_json(&self) -> serde_json::Value {
         let kind = if self.status.is_server_error() { "server_error" } else { "invalid_request_error" };
         let code = match self.status {
             StatusCode::UNAUTHORIZED => Some("invalid_api_key"),

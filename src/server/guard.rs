@@ -19,7 +19,7 @@ pub(super) struct Guard {
 }
 
 impl Guard {
-    pub fn new(address: SocketAddr, key: Option<&str>) -> Result<Self, String> {
+    pub(super) fn new(address: SocketAddr, key: Option<&str>) -> Result<Self, String> {
         match key.map(str::trim) {
             Some(key) if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 Err("GRADEBOX_API_KEY must be printable ASCII, with no spaces, and not empty".to_owned())
@@ -32,7 +32,7 @@ impl Guard {
         }
     }
 
-    pub fn check(&self, request: &Request) -> Result<(), ApiError> {
+    pub(super) fn check(&self, request: &Request) -> Result<(), ApiError> {
         let text = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
         let refuse = |status, message| Err(ApiError::new(status, message));
         if request.uri().path() == HEALTH {

@@ -30,7 +30,7 @@ struct Line<T> {
 }
 
 impl Log {
-    pub fn start() -> io::Result<Self> {
+    pub(super) fn start() -> io::Result<Self> {
         let log = Self::default();
         let shared = Arc::downgrade(&log.0);
         std::thread::Builder::new().name("gradebox-log".into()).spawn(move || {
@@ -42,7 +42,7 @@ impl Log {
         Ok(log)
     }
 
-    pub fn write(&self, event: &'static str, fields: impl Serialize) {
+    pub(super) fn write(&self, event: &'static str, fields: impl Serialize) {
         let line = Line { time: humantime::format_rfc3339_millis(SystemTime::now()).to_string(), event, fields };
         let mut unwritten = lock(&self.0);
         if unwritten.lines.len() < MOST_UNWRITTEN_BYTES && serde_json::to_writer(&mut unwritten.lines, &line).is_ok() {
@@ -52,11 +52,11 @@ impl Log {
         }
     }
 
-    pub fn dropped(&self) -> u64 {
+    pub(super) fn dropped(&self) -> u64 {
         lock(&self.0).dropped
     }
 
-    pub fn flush(&self) {
+    pub(super) fn flush(&self) {
         let mut stderr = io::stderr().lock();
         let lines = std::mem::take(&mut lock(&self.0).lines);
         let _closed = stderr.write_all(&lines);

@@ -35,7 +35,7 @@ struct Route {
 }
 
 impl Metrics {
-    pub fn count_request(&self, route: &str, status: u16, seconds: f64) {
+    pub(super) fn count_request(&self, route: &str, status: u16, seconds: f64) {
         let mut counts = lock(&self.0);
         let route = counts.routes.entry(route.to_owned()).or_default();
         *route.statuses.entry(status).or_default() += 1;
@@ -43,15 +43,15 @@ impl Metrics {
         route.within.iter_mut().zip(BUCKETS).for_each(|(count, bound)| *count += u64::from(seconds <= bound));
     }
 
-    pub fn count_row(&self, result: &RowResult) {
+    pub(super) fn count_row(&self, result: &RowResult) {
         *lock(&self.0).rows.entry((result.status, result.error.as_ref().map(|error| error.kind))).or_default() += 1;
     }
 
-    pub fn count_program(&self, ending: &'static str) {
+    pub(super) fn count_program(&self, ending: &'static str) {
         *lock(&self.0).programs.entry(ending).or_default() += 1;
     }
 
-    pub fn count_load(&self) {
+    pub(super) fn count_load(&self) {
         lock(&self.0).loads += 1;
     }
 }

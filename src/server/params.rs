@@ -13,7 +13,7 @@ pub(super) struct Params {
 
 impl Params {
     #[expect(clippy::needless_pass_by_value, reason = "the bytes are freed before the request waits")]
-    pub fn parse(body: Vec<u8>) -> Result<Self, ApiError> {
+    pub(super) fn parse(body: Vec<u8>) -> Result<Self, ApiError> {
         let problem = match json::parse(&body) {
             Ok(Value::Object(object)) => return Ok(Self { object, known: Vec::new() }),
             Ok(other) => format!("the body must be a JSON object, not {}", other.kind()),
@@ -23,23 +23,23 @@ impl Params {
     }
 
     /// `null` counts as absent.
-    pub fn optional<T: Param>(&mut self, key: &'static str) -> Result<Option<T>, ApiError> {
+    pub(super) fn optional<T: Param>(&mut self, key: &'static str) -> Result<Option<T>, ApiError> {
         self.known.push(key);
         self.object.remove(key).filter(|value| !value.is_null()).map(|value| typed(key, value)).transpose()
     }
 
-    pub fn required<T: Param>(&mut self, key: &'static str) -> Result<T, ApiError> {
+    pub(super) fn required<T: Param>(&mut self, key: &'static str) -> Result<T, ApiError> {
         self.optional(key)?.ok_or_else(|| ApiError::invalid(key, "this key is required"))
     }
 
     /// An absent list is empty.
-    pub fn list<T: Param>(&mut self, key: &'static str) -> Result<Vec<T>, ApiError> {
+    pub(super) fn list<T: Param>(&mut self, key: &'static str) -> Result<Vec<T>, ApiError> {
         let elements = self.optional::<Vec<Value>>(key)?.unwrap_or_default().into_iter().enumerate();
         elements.map(|(index, element)| typed(&format!("{key}[{index}]"), element)).collect()
     }
 
     /// Refuses any key that is left: a misspelt one would change results silently.
-    pub fn finish(self) -> Result<(), ApiError> {
+    pub(super) fn finish(self) -> Result<(), ApiError> {
         let Some((key, _)) = self.object.iter().next() else { return Ok(()) };
         Err(ApiError::invalid(key, format!("unknown key\nhint: {}", suggest::hint(key, &self.known))))
     }

@@ -34,24 +34,24 @@ pub(super) struct Place {
 }
 
 impl Queue {
-    pub fn new(length: usize, largest_body: usize, read_timeout: Duration) -> Self {
+    pub(super) fn new(length: usize, largest_body: usize, read_timeout: Duration) -> Self {
         let room = LARGEST_BODIES * kibibytes(largest_body) as usize;
         let [places, kibibytes] = [length, room].map(|count| Arc::new(Semaphore::new(count)));
         Self { places, kibibytes, roll: Arc::default(), largest_body, read_timeout }
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         Arc::strong_count(&self.roll) - 1
     }
 
     /// Takes a place if there is one, and reads the body.
-    pub async fn enter(&self, request: Request) -> Result<(Place, Vec<u8>), ApiError> {
+    pub(super) async fn enter(&self, request: Request) -> Result<(Place, Vec<u8>), ApiError> {
         let full = |_| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "the queue is full; try again");
         self.read(Some(self.places.clone().try_acquire_owned().map_err(full)?), request.into_body()).await
     }
 
     /// For a request that must not be refused. Only the number of connections bounds these.
-    pub async fn enter_uncounted(&self, request: Request) -> Result<(Place, Vec<u8>), ApiError> {
+    pub(super) async fn enter_uncounted(&self, request: Request) -> Result<(Place, Vec<u8>), ApiError> {
         self.read(None, request.into_body()).await
     }
 

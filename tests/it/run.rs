@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, Run, SAME, grade, gradebox};
 
-pub fn many_rows(count: usize) -> String {
+pub(crate) fn many_rows(count: usize) -> String {
     (0..count).fold(String::new(), |mut rows, id| {
         writeln!(rows, r#"{{"id": {id}, "want": "0", "output": "{}"}}"#, id % 2).unwrap();
         rows

@@ -20,7 +20,7 @@ static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 /// A project with its own `home`, and a folder of `wheels`.
-pub struct Home(pub Project);
+pub(crate) struct Home(pub Project);
 
 impl Home {
     fn empty() -> Self {
@@ -31,7 +31,7 @@ impl Home {
         Self(project)
     }
 
-    pub fn sharing_the_cache() -> Self {
+    pub(crate) fn sharing_the_cache() -> Self {
         let home = Self::empty();
         symlink(&*CACHE, home.0.path("home/cache")).unwrap();
         home

@@ -13,10 +13,10 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, Run};
 
-pub const KEY: &str = "sk-scripted-0123456789";
+pub(crate) const KEY: &str = "sk-scripted-0123456789";
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub(crate) struct Request {
     /// The request line and the headers, in lower case.
     pub head: String,
     pub body: Value,
@@ -27,17 +27,17 @@ pub struct Request {
 
 impl Request {
     /// The text of the last message.
-    pub fn prompt(&self) -> &str {
+    pub(crate) fn prompt(&self) -> &str {
         self.body["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap()
     }
 
     /// The texts to embed.
-    pub fn texts(&self) -> Vec<&str> {
+    pub(crate) fn texts(&self) -> Vec<&str> {
         self.body["input"].as_array().unwrap().iter().map(|text| text.as_str().unwrap()).collect()
     }
 }
 
-pub enum Reply {
+pub(crate) enum Reply {
     /// A status, header lines that each end in CRLF, and a body.
     Http(u16, String, String),
     /// Starts a reply, then closes the connection.
@@ -47,28 +47,28 @@ pub enum Reply {
 }
 
 impl Reply {
-    pub fn json(status: u16, body: &Value) -> Self {
+    pub(crate) fn json(status: u16, body: &Value) -> Self {
         Self::Http(status, String::new(), body.to_string())
     }
 
-    pub fn error(status: u16, message: &str) -> Self {
+    pub(crate) fn error(status: u16, message: &str) -> Self {
         Self::json(status, &json!({"error": {"message": message}}))
     }
 
     /// A chat completion with this one choice.
-    pub fn choice(message: &Value, finish_reason: &str) -> Self {
+    pub(crate) fn choice(message: &Value, finish_reason: &str) -> Self {
         let usage = json!({"prompt_tokens": 30, "completion_tokens": 12, "total_tokens": 42,
             "prompt_tokens_details": {"cached_tokens": 8}});
         let choice = json!({"index": 0, "message": message, "finish_reason": finish_reason});
         Self::json(200, &json!({"model": "scripted-1", "choices": [choice], "usage": usage}))
     }
 
-    pub fn says(content: &str) -> Self {
+    pub(crate) fn says(content: &str) -> Self {
         Self::choice(&json!({"role": "assistant", "content": content}), "stop")
     }
 
     /// Embeds each text as the numbers that it spells, last first, and counts ten tokens for it.
-    pub fn embeddings(request: &Request) -> Self {
+    pub(crate) fn embeddings(request: &Request) -> Self {
         let entry = |(index, text): (usize, &str)| {
             let vector: Vec<f64> = text.split(' ').map(|number| number.parse().unwrap()).collect();
             json!({"index": index, "embedding": vector})
@@ -79,7 +79,7 @@ impl Reply {
     }
 }
 
-pub struct Scripted {
+pub(crate) struct Scripted {
     pub base_url: String,
     state: Arc<State>,
 }
@@ -92,7 +92,7 @@ struct State {
 }
 
 impl Scripted {
-    pub fn start(script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+    pub(crate) fn start(script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let base_url = format!("http://{}/v1", listener.local_addr().unwrap());
         let (requests, busy, busiest) = Default::default();
@@ -107,22 +107,22 @@ impl Scripted {
         Self { base_url, state }
     }
 
-    pub fn requests(&self) -> Vec<Request> {
+    pub(crate) fn requests(&self) -> Vec<Request> {
         self.state.requests.lock().unwrap().clone()
     }
 
     /// The most requests that the script was ever working on at once.
-    pub fn busiest(&self) -> usize {
+    pub(crate) fn busiest(&self) -> usize {
         self.state.busiest.load(SeqCst)
     }
 
     /// Points `command` at this server.
-    pub fn serving<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+    pub(crate) fn serving<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.env("OPENAI_BASE_URL", &self.base_url).env("OPENAI_API_KEY", KEY).env("NO_PROXY", "127.0.0.1")
     }
 
     /// Grades JSON Lines `rows` with a YAML or JSON `grader`, and checks that the key was not shown.
-    pub fn grade(&self, grader: &str, rows: &str, flags: &str) -> Run {
+    pub(crate) fn grade(&self, grader: &str, rows: &str, flags: &str) -> Run {
         let project = Project::with(&[("grader.yaml", grader), ("rows.jsonl", rows)]);
         let run = Run::of(self.serving(&mut project.command(&format!("run grader.yaml rows.jsonl --out - {flags}"))));
         assert!(!run.stdout.contains(KEY) && !run.stderr.contains(KEY), "{run:#?}");

@@ -16,7 +16,7 @@ def grade(sample, item):
 
 /// Checks each snippet's score or kind of error under `limits`, and that a plain row after each is unharmed.
 #[track_caller]
-pub fn check(limits: &str, snippets: &[(&str, Value)]) -> Run {
+pub(crate) fn check(limits: &str, snippets: &[(&str, Value)]) -> Run {
     let plain = ("assert os.listdir('/tmp') == []", json!(1));
     let all: Vec<_> = snippets.iter().flat_map(|snippet| [snippet, &plain]).collect();
     let rows: Vec<_> = all.iter().map(|(code, _)| json!({"item": {"code": code}}).to_string()).collect();

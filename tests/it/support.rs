@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// Passes when the output is the item's `want`.
-pub const SAME: &str = r#"{"type": "string_check", "name": "same", "operation": "eq",
+pub(crate) const SAME: &str = r#"{"type": "string_check", "name": "same", "operation": "eq",
     "input": "{{ sample.output_text }}", "reference": "{{ item.want }}"}"#;
 
-pub struct Project(TempDir);
+pub(crate) struct Project(TempDir);
 
 impl Project {
     /// A folder that holds `files`, each a name and its text.
-    pub fn with(files: &[(&str, &str)]) -> Self {
+    pub(crate) fn with(files: &[(&str, &str)]) -> Self {
         let project = Self(TempDir::new().unwrap());
         for (name, text) in files {
             project.write(name, text);
@@ -23,31 +23,31 @@ impl Project {
         project
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
     }
 
-    pub fn read(&self, name: &str) -> String {
+    pub(crate) fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
     /// `gradebox` in this folder, with `args` split at spaces.
-    pub fn command(&self, args: &str) -> Command {
+    pub(crate) fn command(&self, args: &str) -> Command {
         gradebox(self.0.path(), args)
     }
 
-    pub fn run(&self, args: &str) -> Run {
+    pub(crate) fn run(&self, args: &str) -> Run {
         Run::of(&mut self.command(args))
     }
 }
 
-pub fn gradebox(folder: &Path, args: &str) -> Command {
+pub(crate) fn gradebox(folder: &Path, args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gradebox"));
     // With no key, no test can reach a real model server.
     command.current_dir(folder).args(args.split_whitespace()).env_remove("OPENAI_API_KEY");
@@ -55,32 +55,32 @@ pub fn gradebox(folder: &Path, args: &str) -> Command {
 }
 
 /// Grades JSON Lines `rows` with a grader saved as `name`.
-pub fn grade(name: &str, grader: &str, rows: &str) -> Run {
+pub(crate) fn grade(name: &str, grader: &str, rows: &str) -> Run {
     Project::with(&[(name, grader), ("rows.jsonl", rows)]).run(&format!("run {name} rows.jsonl --out -"))
 }
 
 #[derive(Debug)]
-pub struct Run {
+pub(crate) struct Run {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
 impl Run {
-    pub fn of(command: &mut Command) -> Self {
+    pub(crate) fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Self { code: output.status.code(), stdout, stderr }
     }
 
     /// The results that `--out -` printed.
-    pub fn results(&self) -> Vec<Value> {
+    pub(crate) fn results(&self) -> Vec<Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     /// Checks each row's score, or its kind of error, and the exit status that follows from them.
     #[track_caller]
-    pub fn assert_outcomes(&self, expected: &Value) {
+    pub(crate) fn assert_outcomes(&self, expected: &Value) {
         let outcome = |result: &Value| result["error"].get("kind").unwrap_or(&result["score"]).clone();
         let as_float = |value: &Value| value.as_f64().map_or_else(|| value.clone(), |score| json!(score));
         let expected: Vec<_> = expected.as_array().unwrap().iter().map(as_float).collect();
@@ -90,7 +90,7 @@ impl Run {
 
     /// Checks that the command was refused with `message`.
     #[track_caller]
-    pub fn assert_refused(&self, message: &str) {
+    pub(crate) fn assert_refused(&self, message: &str) {
         assert!(self.code == Some(2) && self.stderr.contains(message), "wanted {message:?} from {self:#?}");
     }
 }

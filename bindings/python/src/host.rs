@@ -38,7 +38,7 @@ pub(crate) struct Host {
 
 impl Host {
     /// The GIL keeps `fork` from happening while the lock is held.
-    pub fn get(_: Python) -> PyResult<&'static Self> {
+    pub(crate) fn get(_: Python) -> PyResult<&'static Self> {
         static HOST: Mutex<Option<&Host>> = Mutex::new(None);
         let mut slot = HOST.lock().unwrap_or_else(PoisonError::into_inner);
         let pid = std::process::id();
@@ -55,7 +55,7 @@ impl Host {
 
     /// Gives the result of `work`. Given a ticket, it gives a [`Task`] at once instead, and [`next_finished`] later
     /// gives the ticket back with the result.
-    pub fn run<T>(
+    pub(crate) fn run<T>(
         &self,
         py: Python,
         ticket: Option<u64>,
@@ -145,11 +145,11 @@ pub(crate) struct Local<T> {
 }
 
 impl<T> Local<T> {
-    pub fn new(value: T) -> Self {
+    pub(crate) fn new(value: T) -> Self {
         Self { value: Some(value), pid: std::process::id() }
     }
 
-    pub fn get(&self) -> PyResult<&T> {
+    pub(crate) fn get(&self) -> PyResult<&T> {
         let value = self.value.as_ref().filter(|_| self.pid == std::process::id());
         value.ok_or_else(|| fatal_error("work that began before a fork cannot go on in the child"))
     }

@@ -24,12 +24,12 @@ pub(crate) struct Converter {
 }
 
 impl Converter {
-    pub fn new(limit: usize) -> Self {
+    pub(crate) fn new(limit: usize) -> Self {
         Self { limit, bytes: 0, trail: Vec::new() }
     }
 
     /// A row is an object or its JSON text. One that cannot be converted will be a `bad_row`.
-    pub fn record(&mut self, number: u64, row: &Bound<PyAny>) -> PyResult<Record> {
+    pub(crate) fn record(&mut self, number: u64, row: &Bound<PyAny>) -> PyResult<Record> {
         let record = if row.is_instance_of::<PyString>() || row.is_instance_of::<PyBytes>() {
             self.json(row).map(|json| Record::from_json(number, json))
         } else {
@@ -49,7 +49,7 @@ impl Converter {
     }
 
     /// Words an error with its place, unless it is one such as `KeyboardInterrupt`.
-    pub fn problem(&self, py: Python, error: PyErr) -> PyResult<String> {
+    pub(crate) fn problem(&self, py: Python, error: PyErr) -> PyResult<String> {
         if !error.is_instance_of::<PyException>(py) {
             return Err(error);
         }
@@ -58,7 +58,7 @@ impl Converter {
         Ok(format!("{}{separator}{}", place.trim_start_matches('.'), error.value(py)))
     }
 
-    pub fn value(&mut self, object: &Bound<PyAny>, depth: usize) -> PyResult<Value> {
+    pub(crate) fn value(&mut self, object: &Bound<PyAny>, depth: usize) -> PyResult<Value> {
         self.count(1)?;
         if let Ok(text) = object.cast::<PyString>() {
             self.text(text).map(Value::String)

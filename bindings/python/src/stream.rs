@@ -35,7 +35,7 @@ pub(crate) struct Feed {
 
 impl Feed {
     /// Also gives the other end, which blocks.
-    pub fn new(row_limit: usize) -> (Self, impl Iterator<Item = io::Result<Record>>) {
+    pub(crate) fn new(row_limit: usize) -> (Self, impl Iterator<Item = io::Result<Record>>) {
         let (sender, receiver) = mpsc::channel();
         let (chunks, waiting_bytes) = (Local::new(sender), Arc::new(AtomicUsize::new(0)));
         let feed = Self {

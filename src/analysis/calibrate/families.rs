@@ -5,7 +5,7 @@ use crate::analysis::field::Field;
 use crate::analysis::line::fingerprint;
 use crate::analysis::{Refusal, float, refusal};
 
-pub struct HoldOut {
+pub(crate) struct HoldOut {
     pub field: String,
     /// The families to hold out. With none, they are drawn until they have `share` of the labelled rows.
     pub named: Vec<String>,

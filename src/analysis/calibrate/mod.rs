@@ -8,8 +8,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub use families::HoldOut;
-pub use ranking::Point;
+pub(crate) use families::HoldOut;
+pub(crate) use ranking::Point;
 use ranking::{Example, Ranking};
 
 use super::field::Fields;
@@ -25,7 +25,7 @@ const FEW_LABELS: usize = 20;
 const SKEWED_SHARE: f64 = 0.15;
 
 #[derive(Default)]
-pub struct Options {
+pub(crate) struct Options {
     pub label: String,
     pub grader: Option<String>,
     pub threshold: Option<f64>,
@@ -40,7 +40,7 @@ pub struct Options {
 }
 
 #[derive(Serialize)]
-pub struct Calibration {
+pub(crate) struct Calibration {
     pub label: String,
     /// Empty for the whole row.
     pub grader: Vec<String>,
@@ -55,7 +55,7 @@ pub struct Calibration {
 
 /// Labelled rows, with those that erred counted apart.
 #[derive(Serialize)]
-pub struct Tally {
+pub(crate) struct Tally {
     pub labelled_pass: usize,
     pub labelled_fail: usize,
     pub errored: usize,
@@ -63,7 +63,7 @@ pub struct Tally {
 }
 
 #[derive(Serialize)]
-pub struct Fit {
+pub(crate) struct Fit {
     #[serde(flatten)]
     pub tally: Tally,
     pub current: Point,
@@ -77,7 +77,7 @@ pub struct Fit {
 }
 
 #[derive(Serialize)]
-pub struct Listed {
+pub(crate) struct Listed {
     #[serde(flatten)]
     pub case: Case,
     pub score: f64,
@@ -90,7 +90,7 @@ pub struct Listed {
 }
 
 #[derive(Serialize)]
-pub struct Slice {
+pub(crate) struct Slice {
     pub field: String,
     pub value: Option<String>,
     #[serde(flatten)]
@@ -98,7 +98,7 @@ pub struct Slice {
 }
 
 #[derive(Serialize)]
-pub struct HeldOut {
+pub(crate) struct HeldOut {
     pub field: String,
     pub families: Vec<String>,
     #[serde(flatten)]
@@ -109,7 +109,7 @@ pub struct HeldOut {
 }
 
 impl Calibration {
-    pub fn read(results: &Path, sidecar: Option<&Sidecar>, options: &Options) -> Result<Self, Refusal> {
+    pub(crate) fn read(results: &Path, sidecar: Option<&Sidecar>, options: &Options) -> Result<Self, Refusal> {
         let family = options.hold_out.as_ref().map(|hold_out| &hold_out.field);
         let fields = Fields::named([&options.label].into_iter().chain(&options.by).chain(family).map(String::as_str));
         let table = Table::read(results, fields, sidecar, |_, _| {})?;

@@ -18,14 +18,14 @@ pub(super) struct Example {
 
 impl Example {
     /// With no threshold, the verdict is the one that the run gave.
-    pub fn passes(self, threshold: Option<f64>) -> bool {
+    pub(super) fn passes(self, threshold: Option<f64>) -> bool {
         threshold.map_or(self.status == Status::Pass, |threshold| self.score >= threshold)
     }
 }
 
 /// How a grader's verdicts at one threshold stand to the labels.
 #[derive(Clone, Copy, Serialize)]
-pub struct Point {
+pub(crate) struct Point {
     pub threshold: Option<f64>,
     pub true_passes: usize,
     pub false_passes: usize,
@@ -50,7 +50,7 @@ pub(super) struct Ranking {
 }
 
 impl Ranking {
-    pub fn new(mut examples: Vec<Example>) -> Self {
+    pub(super) fn new(mut examples: Vec<Example>) -> Self {
         let labelled = examples.len();
         examples.retain(|example| example.status != Status::Error);
         examples.sort_unstable_by(|a, b| a.score.total_cmp(&b.score).then(a.index.cmp(&b.index)));
@@ -62,17 +62,17 @@ impl Ranking {
     }
 
     /// How many scored rows are labelled pass, and how many fail.
-    pub fn labels(&self) -> (usize, usize) {
+    pub(super) fn labels(&self) -> (usize, usize) {
         let passes = self.passes_below[self.examples.len()] as usize;
         (passes, self.examples.len() - passes)
     }
 
     /// How many examples score less than `threshold`.
-    pub fn below(&self, threshold: f64) -> usize {
+    pub(super) fn below(&self, threshold: f64) -> usize {
         self.examples.partition_point(|example| example.score < threshold)
     }
 
-    pub fn at(&self, threshold: Option<f64>) -> Point {
+    pub(super) fn at(&self, threshold: Option<f64>) -> Point {
         if let Some(threshold) = threshold {
             return self.cut(self.below(threshold), threshold);
         }
@@ -105,7 +105,7 @@ impl Ranking {
     }
 
     /// Where each run of equal scores starts and ends.
-    pub fn ties(&self) -> impl Iterator<Item = (usize, usize)> {
+    pub(super) fn ties(&self) -> impl Iterator<Item = (usize, usize)> {
         self.examples.chunk_by(|a, b| a.score >= b.score).scan(0, |end, tied| {
             *end += tied.len();
             Some((*end - tied.len(), *end))
@@ -114,7 +114,7 @@ impl Ranking {
 
     /// The point of highest kappa, and the strictest among equals. If `preferred` gives the same
     /// verdicts, it is the threshold.
-    pub fn best(&self, max_false_pass_rate: f64, preferred: Option<f64>) -> Option<Point> {
+    pub(super) fn best(&self, max_false_pass_rate: f64, preferred: Option<f64>) -> Option<Point> {
         let (passes, fails) = self.labels();
         // Scores that differ only by rounding mean the same, so no threshold should part them.
         let is_gap = |&(start, _): &(usize, usize)| match self.examples[..=start] {
@@ -131,7 +131,7 @@ impl Ranking {
     }
 
     /// The chance that a row labelled pass outscores one labelled fail, with a tie as half.
-    pub fn auc(&self) -> Option<f64> {
+    pub(super) fn auc(&self) -> Option<f64> {
         let twice_the_wins = self.ties().map(|(start, end)| {
             let (before, through) = (self.passes_below[start] as usize, self.passes_below[end] as usize);
             (through - before) * ((start - before) + (end - through))

@@ -8,7 +8,7 @@ use crate::analysis::{Outcome, float};
 use crate::graders::Status;
 
 #[derive(Serialize)]
-pub struct Change {
+pub(crate) struct Change {
     #[serde(flatten)]
     pub flips: Flips,
     pub pass_rate: Shift,
@@ -19,7 +19,7 @@ pub struct Change {
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
-pub struct Flips {
+pub(crate) struct Flips {
     pub rows: usize,
     /// Passed before, and now fail or err.
     pub regressed: usize,
@@ -33,7 +33,7 @@ pub struct Flips {
 }
 
 #[derive(Serialize)]
-pub struct Shift {
+pub(crate) struct Shift {
     pub before: Option<f64>,
     pub after: Option<f64>,
     pub change: Option<f64>,
@@ -50,7 +50,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub fn add(&mut self, (before, after): (Outcome, Outcome)) {
+    pub(super) fn add(&mut self, (before, after): (Outcome, Outcome)) {
         let (did_pass, passes) = (before.status == Status::Pass, after.status == Status::Pass);
         let flips = &mut self.flips;
         flips.rows += 1;
@@ -68,7 +68,7 @@ impl Tally {
         self.scores_with_errors.add(before.score.unwrap_or(0.0), after.score.unwrap_or(0.0));
     }
 
-    pub fn change(&self, confidence: f64) -> Change {
+    pub(super) fn change(&self, confidence: f64) -> Change {
         Change {
             flips: self.flips,
             pass_rate: self.passes.shift(confidence),

@@ -6,7 +6,7 @@ use crate::wording::{rows, slice_name};
 /// Sums of scores are inexact, and a drop of exactly the limit is allowed.
 const ROUNDING: f64 = 1e-9;
 
-pub struct Gates {
+pub(crate) struct Gates {
     pub significant: bool,
     pub max_regressions: Option<usize>,
     pub max_drop: Option<f64>,
@@ -14,7 +14,7 @@ pub struct Gates {
 }
 
 impl Gates {
-    pub fn any(&self) -> bool {
+    pub(crate) fn any(&self) -> bool {
         self.significant || self.max_regressions.is_some() || self.max_drop.is_some()
     }
 

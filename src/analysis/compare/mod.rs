@@ -11,9 +11,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use change::Tally;
-pub use change::{Change, Shift};
-pub use gate::Gates;
-pub use pairing::Causes;
+pub(crate) use change::{Change, Shift};
+pub(crate) use gate::Gates;
+pub(crate) use pairing::Causes;
 use pairing::Run;
 
 use super::field::Fields;
@@ -22,7 +22,7 @@ use super::{Case, Outcome, Refusal, Sidecar, refusal};
 use crate::graders::Status;
 use crate::wording::rows;
 
-pub struct Options {
+pub(crate) struct Options {
     /// The grader that stands for the row in the totals, slices, lists and gates.
     pub grader: Option<String>,
     pub by: Vec<String>,
@@ -33,7 +33,7 @@ pub struct Options {
 }
 
 #[derive(Serialize)]
-pub struct Comparison {
+pub(crate) struct Comparison {
     pub files: [String; 2],
     pub confidence: f64,
     pub only_before: usize,
@@ -52,14 +52,14 @@ pub struct Comparison {
 }
 
 #[derive(Serialize)]
-pub struct ForGrader {
+pub(crate) struct ForGrader {
     pub grader: Vec<String>,
     #[serde(flatten)]
     pub change: Change,
 }
 
 #[derive(Serialize)]
-pub struct ForSlice {
+pub(crate) struct ForSlice {
     pub field: String,
     pub value: Option<String>,
     #[serde(flatten)]
@@ -67,14 +67,14 @@ pub struct ForSlice {
 }
 
 #[derive(Serialize)]
-pub struct ForCauses {
+pub(crate) struct ForCauses {
     pub changed: Causes,
     #[serde(flatten)]
     pub change: Change,
 }
 
 #[derive(Serialize)]
-pub struct Listed {
+pub(crate) struct Listed {
     /// As the later run names it.
     #[serde(flatten)]
     pub case: Case,
@@ -91,7 +91,11 @@ struct Joined {
 }
 
 impl Comparison {
-    pub fn read([before, after]: [&Path; 2], sidecar: Option<&Sidecar>, options: &Options) -> Result<Self, Refusal> {
+    pub(crate) fn read(
+        [before, after]: [&Path; 2],
+        sidecar: Option<&Sidecar>,
+        options: &Options,
+    ) -> Result<Self, Refusal> {
         let read = |path, sidecar| Run::read(path, Fields::named(options.by.iter().map(String::as_str)), sidecar);
         let (a, b) = std::thread::scope(|scope| {
             let a = scope.spawn(|| read(before, None));

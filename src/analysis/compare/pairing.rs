@@ -45,7 +45,7 @@ fn references(graders: &Entries<Graded>) -> u64 {
 }
 
 impl Run {
-    pub fn read(path: &Path, fields: Fields, sidecar: Option<&Sidecar>) -> Result<Self, Refusal> {
+    pub(super) fn read(path: &Path, fields: Fields, sidecar: Option<&Sidecar>) -> Result<Self, Refusal> {
         let (mut identities, mut setups) = (Vec::new(), Vec::<(usize, Setup)>::new());
         let table = Table::read(path, fields, sidecar, |Line { id, reference, graders, audit, .. }, _| {
             let is_same =
@@ -70,7 +70,7 @@ impl Run {
     }
 
     /// How many rows repeat an earlier one's id, and the first that does.
-    pub fn repeats(&self) -> Option<(usize, usize)> {
+    pub(super) fn repeats(&self) -> Option<(usize, usize)> {
         let ids = self.identities.iter().map(|identity| identity.id).zip(0_u32..);
         let mut ids: Vec<_> = ids.filter(|(id, _)| *id != 0).collect();
         ids.sort_unstable();
@@ -127,7 +127,7 @@ const CAUSES: [&str; 7] = ["output", "reference", "item", "grader", "runtime", "
 
 /// The set of things that differ between two results for one case.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Causes(u8);
+pub(crate) struct Causes(u8);
 
 impl Causes {
     pub(super) fn between(a: &Run, in_a: usize, b: &Run, in_b: usize) -> Self {
@@ -149,7 +149,7 @@ impl Causes {
         Self(differs.into_iter().rev().fold(0, |bits, differs| bits << 1 | u8::from(differs)))
     }
 
-    pub fn names(self) -> Vec<&'static str> {
+    pub(crate) fn names(self) -> Vec<&'static str> {
         CAUSES.into_iter().enumerate().filter(|(bit, _)| self.0 >> bit & 1 == 1).map(|(_, name)| name).collect()
     }
 }

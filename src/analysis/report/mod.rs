@@ -8,9 +8,9 @@ use std::path::Path;
 
 use serde_json::json;
 
-pub use overview::Overview;
+pub(crate) use overview::Overview;
 use page::Blocks;
-pub use page::START;
+pub(crate) use page::START;
 
 use super::calibrate::{self, Calibration};
 use super::field::{Field, Fields};
@@ -25,7 +25,7 @@ use crate::run::Summary;
 const LABEL_FIELDS: [&str; 3] = ["human_pass", "human_label", "label"];
 const CURVE_STEPS: usize = 100;
 
-pub struct Options {
+pub(crate) struct Options {
     pub label: Option<String>,
     /// The grader that the labels are held against.
     pub grader: Option<String>,
@@ -35,7 +35,7 @@ pub struct Options {
     pub with_rows: bool,
 }
 
-pub struct Report {
+pub(crate) struct Report {
     pub overview: Overview,
     table: Table,
     errors: Vec<Option<ErrorKind>>,
@@ -43,7 +43,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn read(results: &Path, sidecar: Option<&Sidecar>, options: &Options) -> Result<Self, Refusal> {
+    pub(crate) fn read(results: &Path, sidecar: Option<&Sidecar>, options: &Options) -> Result<Self, Refusal> {
         let names = options.label.iter().chain(&options.by).map(String::as_str);
         let fields =
             Fields::named(names.chain(LABEL_FIELDS.into_iter().filter(|_| options.label.is_none()))).and_others();
@@ -74,7 +74,7 @@ impl Report {
         Ok(Self { overview, table, errors, blocks })
     }
 
-    pub fn write_page(&mut self, out: impl Write) -> io::Result<()> {
+    pub(crate) fn write_page(&mut self, out: impl Write) -> io::Result<()> {
         let Self { overview, table, errors, blocks } = self;
         blocks.finish();
         let letters = |status: &Status| match status {

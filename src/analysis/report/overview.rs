@@ -19,7 +19,7 @@ const BARS: usize = 20;
 const MESSAGES_FOR_EACH_KIND: usize = 5;
 
 #[derive(Serialize)]
-pub struct Overview {
+pub(crate) struct Overview {
     file: String,
     audit: Option<serde_json::Value>,
     /// The whole row first.
@@ -98,7 +98,7 @@ impl Overview {
         })
     }
 
-    pub fn slice_counts(&self) -> Vec<Slices> {
+    pub(crate) fn slice_counts(&self) -> Vec<Slices> {
         let counts = |it: &ForField| it.values.iter().map(|slice| (slice.value.clone(), slice.counts)).collect();
         self.slices.iter().map(|it| Slices { field: it.field.clone(), counts: counts(it) }).collect()
     }

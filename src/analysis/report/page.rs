@@ -15,7 +15,7 @@ use super::Overview;
 use crate::outcome::ErrorKind;
 
 /// How every page begins.
-pub const START: &str = "<!doctype html>\n<meta name=\"generator\" content=\"gradebox report\">";
+pub(crate) const START: &str = "<!doctype html>\n<meta name=\"generator\" content=\"gradebox report\">";
 const PAGE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
 const SCRIPT: &str = concat!(
@@ -66,7 +66,7 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    pub fn push(&mut self, result: &str) {
+    pub(super) fn push(&mut self, result: &str) {
         self.open.push(if self.open.is_empty() { '[' } else { ',' });
         self.open.push_str(result);
         self.rows += 1;
@@ -75,7 +75,7 @@ impl Blocks {
         }
     }
 
-    pub fn finish(&mut self) {
+    pub(super) fn finish(&mut self) {
         if !self.open.is_empty() {
             self.open.push(']');
             self.done.push(Block {

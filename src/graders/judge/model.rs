@@ -15,19 +15,19 @@ pub(in crate::graders) struct Model {
 }
 
 impl Model {
-    pub fn read(fields: &mut Fields, key: &'static str, default: Option<&str>) -> Result<Self, ConfigError> {
+    pub(crate) fn read(fields: &mut Fields, key: &'static str, default: Option<&str>) -> Result<Self, ConfigError> {
         let name = fields.optional::<&str>(key)?.or(default).ok_or_else(|| fields.missing(key))?;
         Ok(Self { name: name.to_owned(), client: fields.options().judge.clone(), place: fields.place("type") })
     }
 
     /// A config loads without a key, so that it can be checked anywhere.
-    pub fn prepare(&self, warnings: &mut Vec<ConfigError>) -> BoxFuture<'static, Result<(), ConfigError>> {
+    pub(crate) fn prepare(&self, warnings: &mut Vec<ConfigError>) -> BoxFuture<'static, Result<(), ConfigError>> {
         warnings.extend(self.client.check().err().map(|problem| self.place.error(problem).stopping_grading()));
         Box::pin(async { Ok(()) })
     }
 
     /// Records a call's `receipt` and the cause of any failure, and passes its `outcome` on.
-    pub fn settle<T>(&self, call: &mut Call, receipt: Receipt, outcome: Result<T, Failure>) -> Result<T, Stop> {
+    pub(crate) fn settle<T>(&self, call: &mut Call, receipt: Receipt, outcome: Result<T, Failure>) -> Result<T, Stop> {
         call.details.insert("model", receipt.model.unwrap_or_else(|| self.name.clone()));
         call.details.insert("attempts", receipt.attempts);
         if let Some(usage) = receipt.usage {

@@ -34,7 +34,7 @@ enum Medium {
 }
 
 impl Prompt {
-    pub fn read(fields: &mut Fields) -> Result<Self, ConfigError> {
+    pub(super) fn read(fields: &mut Fields) -> Result<Self, ConfigError> {
         match (fields.optional::<&[Value]>("input")?, fields.optional("prompt")?) {
             (Some([]), None) => Err(fields.error("input", "the list has no messages")),
             (Some(messages), None) => {
@@ -67,7 +67,7 @@ impl Prompt {
     }
 
     /// The messages for `row`, in the chat API's form.
-    pub fn render(&self, row: &Row, scale: &Scale) -> Result<Vec<Json>, Stop> {
+    pub(super) fn render(&self, row: &Row, scale: &Scale) -> Result<Vec<Json>, Stop> {
         match self {
             Self::Messages(messages) => {
                 let room = Room::default();
@@ -85,7 +85,7 @@ impl Prompt {
     }
 
     /// The JSON Schema of the reply. Reasoning comes first, so that the result can follow from it.
-    pub fn schema(&self, scale: &Scale) -> Json {
+    pub(super) fn schema(&self, scale: &Scale) -> Json {
         let text = || json!({"type": "string"});
         match self {
             Self::Messages(_) => {

@@ -16,7 +16,7 @@ pub(super) enum Scale {
 }
 
 impl Scale {
-    pub fn read_range(fields: &mut Fields) -> Result<Self, ConfigError> {
+    pub(super) fn read_range(fields: &mut Fields) -> Result<Self, ConfigError> {
         let Some(ends) = fields.optional::<&[Value]>("range")? else { return Ok(Self::Range { low: 0.0, high: 1.0 }) };
         let ends: Vec<_> = ends.iter().map(|end| end.as_f64().filter(|end| end.is_finite())).collect();
         match ends[..] {
@@ -25,7 +25,7 @@ impl Scale {
         }
     }
 
-    pub fn read_labels(fields: &mut Fields) -> Result<Self, ConfigError> {
+    pub(super) fn read_labels(fields: &mut Fields) -> Result<Self, ConfigError> {
         let (all, OneOrMore(passing)): (Vec<&str>, _) =
             (fields.required("labels")?, fields.required("passing_labels")?);
         if all.is_empty() {
@@ -41,7 +41,7 @@ impl Scale {
     }
 
     /// What a suite's judge calls its result.
-    pub fn key(&self) -> &'static str {
+    pub(super) fn key(&self) -> &'static str {
         match self {
             Self::Range { .. } => "score",
             Self::Labels { .. } => "label",
@@ -49,7 +49,7 @@ impl Scale {
     }
 
     /// The results allowed, in words.
-    pub fn wanted(&self) -> String {
+    pub(super) fn wanted(&self) -> String {
         match self {
             Self::Range { low, high } => format!("a number from {low} to {high}"),
             Self::Labels { all, .. } => format!("one of {}", json!(all)),
@@ -57,7 +57,7 @@ impl Scale {
     }
 
     /// The JSON Schema of a result. As on the hosted service, it does not bound a number.
-    pub fn schema(&self) -> serde_json::Value {
+    pub(super) fn schema(&self) -> serde_json::Value {
         match self {
             Self::Range { .. } => json!({"type": "number"}),
             Self::Labels { all, .. } => json!({"type": "string", "enum": all}),
@@ -65,7 +65,7 @@ impl Scale {
     }
 
     /// The score of a `result` that is on this scale. The result itself goes in the call's details.
-    pub fn score(&self, result: &Value, call: &mut Call, client: &Client) -> Option<f64> {
+    pub(super) fn score(&self, result: &Value, call: &mut Call, client: &Client) -> Option<f64> {
         let text = crate::row::label(result);
         match self {
             Self::Range { low, high } => {

@@ -15,7 +15,7 @@ pub(super) struct Verdict {
 
 impl Verdict {
     /// Reads a bare result, or an object that holds one under `result` or `key`.
-    pub fn read(reply: &str, key: &str) -> Self {
+    pub(super) fn read(reply: &str, key: &str) -> Self {
         match parse(reply) {
             Value::Object(mut object) => {
                 let mut first_of = |keys: &[&str]| keys.iter().find_map(|key| object.remove(key)).unwrap_or_default();
@@ -27,7 +27,7 @@ impl Verdict {
     }
 
     /// The reasoning as text, with a line for each step.
-    pub fn reason(&self) -> Option<String> {
+    pub(super) fn reason(&self) -> Option<String> {
         let line = |step: &Value| {
             let parts = [Some(step), step.get("description"), step.get("conclusion")];
             parts.into_iter().filter_map(|part| part?.as_str()).collect::<Vec<_>>().join(" -> ")

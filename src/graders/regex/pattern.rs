@@ -26,14 +26,14 @@ pub(in crate::graders) struct Pattern {
 
 impl Pattern {
     /// `group` is the number or name of the part of a match that is wanted, or null for none.
-    pub fn new(source: &str, group: Value, fields: &Fields) -> Self {
+    pub(crate) fn new(source: &str, group: Value, fields: &Fields) -> Self {
         let (runtime, limits) = (fields.options().runtime.clone(), fields.limits().clone());
         let (twin, lane) = (Twin::of(source, &group), fields.options().lanes.lane());
         Self { twin, request: vec![source.into(), group].into(), script: OnceCell::new(), runtime, limits, lane }
     }
 
     /// Refuses a pattern that Python would refuse, or that lacks the group.
-    pub async fn check(&self) -> Result<(), String> {
+    pub(crate) async fn check(&self) -> Result<(), String> {
         if self.twin.is_none() {
             self.script().await?;
         }
@@ -41,7 +41,7 @@ impl Pattern {
     }
 
     /// The wanted group of the first match, which is empty if none is wanted.
-    pub async fn search(&self, text: &Text) -> Result<Option<Text>, Stop> {
+    pub(crate) async fn search(&self, text: &Text) -> Result<Option<Text>, Stop> {
         if let Some(twin) = &self.twin
             && twin.can_search(text, self.limits.time)
         {

@@ -26,7 +26,7 @@ pub(super) struct Twin {
 }
 
 impl Twin {
-    pub fn of(pattern: &str, group: &Value) -> Option<Self> {
+    pub(super) fn of(pattern: &str, group: &Value) -> Option<Self> {
         if pattern.len() > MAX_PATTERN_BYTES {
             return None;
         }
@@ -41,13 +41,13 @@ impl Twin {
         Some(Self { regex, group, atoms })
     }
 
-    pub fn can_search(&self, text: &Text, time: Duration) -> bool {
+    pub(super) fn can_search(&self, text: &Text, time: Duration) -> bool {
         let has_surrogates = !std::ptr::eq(text.wtf8(), text.as_bytes());
         let steps = u32::try_from(text.len()).ok().and_then(|bytes| bytes.checked_mul(self.atoms));
         !has_surrogates && steps.is_some_and(|steps| STEP * steps <= time.min(LONGEST))
     }
 
-    pub fn search<'a>(&self, text: &'a str) -> Option<&'a str> {
+    pub(super) fn search<'a>(&self, text: &'a str) -> Option<&'a str> {
         match self.group {
             None => self.regex.is_match(text).then_some(""),
             Some(group) => Some(self.regex.captures(text)?.get(group)?.as_str()),

@@ -52,7 +52,12 @@ pub(crate) struct Schema {
 
 impl Schema {
     /// Compiles the `schema` at `place`, within the limits of `fields`.
-    pub fn compile(schema: &Value, formats: Formats, place: Place, fields: &Fields) -> Result<Self, ConfigError> {
+    pub(crate) fn compile(
+        schema: &Value,
+        formats: Formats,
+        place: Place,
+        fields: &Fields,
+    ) -> Result<Self, ConfigError> {
         let (mut schema, limits) = (Strict::from(schema), fields.limits().clone());
         let hops = parts(&schema).flat_map(keys).filter(|key| HOPS.contains(key)).count();
         if hops > MAX_HOPS {
@@ -71,12 +76,12 @@ impl Schema {
         Ok(Self { validator, explainer, patterns: engines.finish(fields), per_key_byte, hops, limits, place })
     }
 
-    pub async fn prepare(&self) -> Result<(), ConfigError> {
+    pub(crate) async fn prepare(&self) -> Result<(), ConfigError> {
         self.patterns.check().await.map_err(|problem| self.place.error(problem))
     }
 
     /// The first way in which `value` breaks the schema, if it does.
-    pub async fn violation(&self, value: &Value) -> Result<Option<String>, GradeError> {
+    pub(crate) async fn violation(&self, value: &Value) -> Result<Option<String>, GradeError> {
         let value = Strict::from(value);
         let stack = (self.hops + 1) * (depth(&value) + 1) * STACK_PER_HOP;
         if stack > self.limits.memory {

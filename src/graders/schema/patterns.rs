@@ -47,11 +47,11 @@ struct Compiled {
 }
 
 impl Engines {
-    pub fn within(memory: usize) -> Self {
+    pub(super) fn within(memory: usize) -> Self {
         Self(Arc::new(Mutex::new(Compiled { by_source: HashMap::new(), memory_left: memory })))
     }
 
-    pub fn options(&self) -> ValidationOptions<'static> {
+    pub(super) fn options(&self) -> ValidationOptions<'static> {
         let engines = self.clone();
         jsonschema::options().with_pattern_options(PatternOptions::regex()).with_keyword(
             "pattern",
@@ -64,12 +64,12 @@ impl Engines {
     }
 
     /// How long all of `sources` could take on the host, for each byte of text.
-    pub fn worst_per_byte<'a>(&self, sources: impl Iterator<Item = &'a str>) -> Result<Duration, &'static str> {
+    pub(super) fn worst_per_byte<'a>(&self, sources: impl Iterator<Item = &'a str>) -> Result<Duration, &'static str> {
         let worst = |source: &str| Ok(lock(&self.0).engine(&source.into())?.map(|linear| linear.worst_per_byte()));
         sources.map(worst).filter_map(Result::transpose).sum()
     }
 
-    pub fn finish(self, fields: &Fields) -> Patterns {
+    pub(super) fn finish(self, fields: &Fields) -> Patterns {
         let compiled = std::mem::take(&mut lock(&self.0).by_source);
         let patterns = compiled.into_iter().map(|(source, linear)| {
             let pattern = Pattern::new(&source, Value::Null, fields);
@@ -138,12 +138,12 @@ thread_local! {
 }
 
 impl Searches {
-    pub fn within(time: Duration) -> Self {
+    pub(super) fn within(time: Duration) -> Self {
         Self { time, ..Self::default() }
     }
 
     /// Lets the keywords that `check` runs use these.
-    pub fn lend<T>(&mut self, check: impl FnOnce() -> T) -> T {
+    pub(super) fn lend<T>(&mut self, check: impl FnOnce() -> T) -> T {
         SEARCHES.set(Self { deadline: None, ..std::mem::take(self) });
         let outcome = check();
         *self = SEARCHES.take();
@@ -151,7 +151,7 @@ impl Searches {
     }
 
     /// Whether the host gave up searching, which makes the check's outcome worthless.
-    pub fn is_late(&self) -> bool {
+    pub(super) fn is_late(&self) -> bool {
         self.is_late
     }
 
@@ -177,7 +177,7 @@ struct InSandbox {
 
 impl Patterns {
     /// Refuses a pattern that neither the host nor Python can run.
-    pub async fn check(&self) -> Result<(), String> {
+    pub(super) async fn check(&self) -> Result<(), String> {
         for InSandbox { pattern, .. } in self.0.values().filter(|it| it.always) {
             pattern.check().await?;
         }
@@ -185,7 +185,7 @@ impl Patterns {
     }
 
     /// Answers what was guessed, and says whether there was any such thing.
-    pub async fn answer(&self, searches: &mut Searches) -> Result<bool, GradeError> {
+    pub(super) async fn answer(&self, searches: &mut Searches) -> Result<bool, GradeError> {
         let mut guessed = false;
         for ((source, text), found) in searches.found.iter_mut().filter(|(_, found)| found.is_none()) {
             let hit = self.0[source].pattern.search(&text.as_str().into()).await.map_err(|stop| match stop {

@@ -29,7 +29,7 @@ pub(crate) struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     /// What stands above the top of a config: no keys, and the run's own limits.
-    pub fn outermost(options: &'a Options, folder: Option<&'a Folder>, as_typed: Option<&'a Value>) -> Self {
+    pub(crate) fn outermost(options: &'a Options, folder: Option<&'a Folder>, as_typed: Option<&'a Value>) -> Self {
         static EMPTY: Object = Object::new();
         let (place, limits) = (Place::default(), options.limits.clone());
         Self {
@@ -45,7 +45,7 @@ impl<'a> Fields<'a> {
     }
 
     /// The fields of an object inside this one, which inherits its limits.
-    pub fn nested(&self, place: Place, value: &'a Value) -> Result<Self, ConfigError> {
+    pub(crate) fn nested(&self, place: Place, value: &'a Value) -> Result<Self, ConfigError> {
         if place.steps().len() > MAX_DEPTH {
             return Err(place.error(format!("the config nests deeper than {MAX_DEPTH} levels")));
         }
@@ -55,7 +55,7 @@ impl<'a> Fields<'a> {
     }
 
     /// The value of `key`. `null` counts as absent, since the hosted service echoed unset keys so.
-    pub fn optional<T: Field<'a>>(&mut self, key: &'static str) -> Result<Option<T>, ConfigError> {
+    pub(crate) fn optional<T: Field<'a>>(&mut self, key: &'static str) -> Result<Option<T>, ConfigError> {
         if !self.known.contains(&key) {
             self.known.push(key);
         }
@@ -66,12 +66,12 @@ impl<'a> Fields<'a> {
     }
 
     /// The value of a `key` whose numbers and booleans are meant as text.
-    pub fn optional_text(&mut self, key: &'static str) -> Result<Option<&'a Value>, ConfigError> {
+    pub(crate) fn optional_text(&mut self, key: &'static str) -> Result<Option<&'a Value>, ConfigError> {
         Ok(self.optional(key)?.map(|value| self.as_typed(key).unwrap_or(value)))
     }
 
     /// In YAML, the value of `key` with nothing in it taken for a number or a boolean.
-    pub fn as_typed(&self, key: &str) -> Option<&'a Value> {
+    pub(crate) fn as_typed(&self, key: &str) -> Option<&'a Value> {
         let here = self.place.steps().iter().try_fold(self.as_typed?, |value, step| match step {
             Step::Key(key) => value.get(key),
             Step::Index(index) => value.as_array()?.get(*index),
@@ -79,16 +79,16 @@ impl<'a> Fields<'a> {
         here?.get(key)
     }
 
-    pub fn required<T: Field<'a>>(&mut self, key: &'static str) -> Result<T, ConfigError> {
+    pub(crate) fn required<T: Field<'a>>(&mut self, key: &'static str) -> Result<T, ConfigError> {
         self.optional(key)?.ok_or_else(|| self.missing(key))
     }
 
     /// The meaning of a required `key` that holds one of a few words.
-    pub fn choice<T: Copy>(&mut self, key: &'static str, choices: &[(&str, T)]) -> Result<T, ConfigError> {
+    pub(crate) fn choice<T: Copy>(&mut self, key: &'static str, choices: &[(&str, T)]) -> Result<T, ConfigError> {
         self.optional_choice(key, choices)?.ok_or_else(|| self.missing(key))
     }
 
-    pub fn optional_choice<T: Copy>(
+    pub(crate) fn optional_choice<T: Copy>(
         &mut self,
         key: &'static str,
         choices: &[(&str, T)],
@@ -102,12 +102,12 @@ impl<'a> Fields<'a> {
     }
 
     /// Accepts keys that have no effect.
-    pub fn ignore(&mut self, keys: &[&'static str]) {
+    pub(crate) fn ignore(&mut self, keys: &[&'static str]) {
         self.known.extend(keys);
     }
 
     /// Applies the `limits` key to this object and those inside it.
-    pub fn lower_limits(&mut self) -> Result<(), ConfigError> {
+    pub(crate) fn lower_limits(&mut self) -> Result<(), ConfigError> {
         if let Some(keys) = self.optional("limits")? {
             let lowered = self.limits.clone().lowered(keys);
             self.limits = lowered.map_err(|error| self.error("limits", error))?;
@@ -116,38 +116,38 @@ impl<'a> Fields<'a> {
     }
 
     /// Refuses any key that nothing asked for: a misspelt one would change results silently.
-    pub fn finish(self) -> Result<(), ConfigError> {
+    pub(crate) fn finish(self) -> Result<(), ConfigError> {
         // Editors take `$schema` as the address of a config's own schema.
         self.unknown_keys().find(|key| *key != "$schema").map_or(Ok(()), |key| Err(self.unknown(key, &self.known)))
     }
 
-    pub fn limits(&self) -> &Limits {
+    pub(crate) fn limits(&self) -> &Limits {
         &self.limits
     }
 
-    pub fn options(&self) -> &'a Options {
+    pub(crate) fn options(&self) -> &'a Options {
         self.options
     }
 
     /// The config's folder, for the sake of `key`. A config that is not a file has none.
-    pub fn folder(&self, key: &str) -> Result<&'a Folder, ConfigError> {
+    pub(crate) fn folder(&self, key: &str) -> Result<&'a Folder, ConfigError> {
         self.folder.ok_or_else(|| self.error(key, "only a config in a file may name other files"))
     }
 
-    pub fn here(&self) -> Place {
+    pub(crate) fn here(&self) -> Place {
         self.place.clone()
     }
 
-    pub fn place(&self, key: &str) -> Place {
+    pub(crate) fn place(&self, key: &str) -> Place {
         self.here().key(key)
     }
 
-    pub fn error(&self, key: &str, message: impl Display) -> ConfigError {
+    pub(crate) fn error(&self, key: &str, message: impl Display) -> ConfigError {
         self.place(key).error(message)
     }
 
     /// The error for a required key that is absent, or more often misspelt.
-    pub fn missing(&self, key: &str) -> ConfigError {
+    pub(crate) fn missing(&self, key: &str) -> ConfigError {
         match self.unknown_keys().find(|other| suggest::nearest(other, &[key]).is_some()) {
             Some(misspelt) => self.unknown(misspelt, &[key]),
             None => self.error(key, "this key is required"),

@@ -18,7 +18,7 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    pub fn around(config: &Path) -> Self {
+    pub(crate) fn around(config: &Path) -> Self {
         Self { path: folder_of(config).into(), read: RefCell::new(vec![config.into()]) }
     }
 
@@ -28,12 +28,12 @@ impl Folder {
     }
 
     /// Every file that was read, the config first.
-    pub fn into_inputs(self) -> Vec<PathBuf> {
+    pub(crate) fn into_inputs(self) -> Vec<PathBuf> {
         self.read.into_inner()
     }
 
     /// The file name and text of a `.py` file.
-    pub fn read_python(&self, path: &str, limit: usize) -> Result<(String, String), String> {
+    pub(crate) fn read_python(&self, path: &str, limit: usize) -> Result<(String, String), String> {
         let full = self.find(path);
         if !has_extension(&full, "py") {
             return Err(format!("`{path}` is not a .py file"));
@@ -46,7 +46,7 @@ impl Folder {
     }
 
     /// The bytes of a `.wasm` file.
-    pub fn read_wasm(&self, path: &str, limit: usize) -> Result<Vec<u8>, String> {
+    pub(crate) fn read_wasm(&self, path: &str, limit: usize) -> Result<Vec<u8>, String> {
         let full = self.find(path);
         if !has_extension(&full, "wasm") {
             return Err(format!("`{path}` is not a .wasm file"));
@@ -57,7 +57,7 @@ impl Folder {
     }
 
     /// The named files and all within the named folders, by relative path, up to `limit` bytes in all.
-    pub fn read_files(&self, paths: &[&str], limit: usize) -> Result<Vec<(String, Vec<u8>)>, String> {
+    pub(crate) fn read_files(&self, paths: &[&str], limit: usize) -> Result<Vec<(String, Vec<u8>)>, String> {
         let root = Dir::open_ambient_dir(&self.path, cap_std::ambient_authority());
         let root = root.map_err(|error| format!("cannot open `{}`: {error}", self.path.display()))?;
         let mut gathered = Gathered { root, files: Vec::new(), room: limit };

@@ -38,7 +38,7 @@ struct Part {
 
 impl WordNet {
     /// Reads the database from a folder in the layout of `nltk_data`.
-    pub fn load(nltk_data: &Path) -> io::Result<Self> {
+    pub(crate) fn load(nltk_data: &Path) -> io::Result<Self> {
         let read = |name: String| fs::read_to_string(nltk_data.join("corpora/wordnet").join(name));
         let parts = PARTS.into_iter().map(|(name, endings)| {
             let irregular = read(format!("{name}.exc"))?;

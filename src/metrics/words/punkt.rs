@@ -37,7 +37,7 @@ struct Token<'a> {
 
 impl Punkt {
     /// Reads the parameters from a folder in the layout of `nltk_data`.
-    pub fn load(nltk_data: &Path) -> io::Result<Self> {
+    pub(crate) fn load(nltk_data: &Path) -> io::Result<Self> {
         let read = |name| fs::read_to_string(nltk_data.join("tokenizers/punkt_tab/english").join(name));
         let mut punkt = Self {
             abbreviations: read("abbrev_types.txt")?.lines().map(Box::from).collect(),

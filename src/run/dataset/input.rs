@@ -59,7 +59,7 @@ fn read_start(source: &mut impl Read) -> io::Result<Vec<u8>> {
 }
 
 impl Input {
-    pub fn new(source: Box<dyn Read + Send>, row_limit: usize) -> io::Result<Self> {
+    pub(super) fn new(source: Box<dyn Read + Send>, row_limit: usize) -> io::Result<Self> {
         let mut source = decoded(source);
         let start = read_start(&mut source)?;
         if let Some(problem) = mistaken::not_text(&start) {
@@ -73,7 +73,7 @@ impl Input {
     }
 
     /// The bytes at hand. It is empty only at the end.
-    pub fn peek(&mut self) -> io::Result<&[u8]> {
+    pub(super) fn peek(&mut self) -> io::Result<&[u8]> {
         while let Err(error) = self.reader.fill_buf() {
             if error.kind() != io::ErrorKind::Interrupted {
                 return Err(error);
@@ -82,7 +82,7 @@ impl Input {
         Ok(self.reader.buffer())
     }
 
-    pub fn advance(&mut self, count: usize) {
+    pub(super) fn advance(&mut self, count: usize) {
         let bytes = &self.reader.buffer()[..count];
         let follows_cr = |at: usize| *bytes[..at].last().unwrap_or(&self.last_byte) == b'\r';
         let ends = memchr::memchr2_iter(b'\r', b'\n', bytes).filter(|&at| bytes[at] == b'\r' || !follows_cr(at));
@@ -93,7 +93,7 @@ impl Input {
     }
 
     /// Skips bytes, and gives the first that is wanted without taking it.
-    pub fn skip_while(&mut self, unwanted: impl Fn(u8) -> bool) -> io::Result<Option<u8>> {
+    pub(super) fn skip_while(&mut self, unwanted: impl Fn(u8) -> bool) -> io::Result<Option<u8>> {
         loop {
             let bytes = self.peek()?;
             let skipped = bytes.iter().take_while(|&&byte| unwanted(byte)).count();
@@ -106,7 +106,7 @@ impl Input {
     }
 
     /// Takes bytes until `end`, shown each chunk in turn, says how much of one finishes the span.
-    pub fn span(&mut self, mut end: impl FnMut(&[u8]) -> Option<usize>) -> io::Result<Span> {
+    pub(super) fn span(&mut self, mut end: impl FnMut(&[u8]) -> Option<usize>) -> io::Result<Span> {
         self.span_line = self.line;
         let limit = self.row_limit;
         let (mut bytes, mut length) = (Vec::new(), 0_usize);
@@ -132,7 +132,7 @@ impl Input {
         })
     }
 
-    pub fn too_large(&self) -> String {
+    pub(super) fn too_large(&self) -> String {
         format!("the row is larger than the `row` limit, {}", ByteSize(self.row_limit as u64))
     }
 }

@@ -21,7 +21,7 @@ pub(in crate::run) struct Joined<I> {
 }
 
 impl<I: Iterator<Item = io::Result<Record>>> Joined<I> {
-    pub fn new(records: I, format: RowFormat, cases: Arc<Cases>) -> Self {
+    pub(crate) fn new(records: I, format: RowFormat, cases: Arc<Cases>) -> Self {
         let count = cases.rows.len();
         Self { records: records.fuse(), format, cases, answered: vec![false; count], remaining: 0..count, rows: 0 }
     }

@@ -14,7 +14,7 @@ pub(crate) struct JsonTexts {
 
 impl JsonTexts {
     /// Opens a file, or standard input for `-`, that should be JSON Lines but may have been saved as other JSON.
-    pub fn open(path: &Path, row_limit: usize) -> io::Result<Self> {
+    pub(crate) fn open(path: &Path, row_limit: usize) -> io::Result<Self> {
         let mut input = Input::new(input::open(path)?, row_limit)?;
         let format = guess("jsonl", input.peek()?);
         Ok(Self::new(input, format))
@@ -24,17 +24,17 @@ impl JsonTexts {
         Self { input, by_line: format == Format::Jsonl, in_array: false }
     }
 
-    pub fn next_text(&mut self) -> io::Result<Span> {
+    pub(crate) fn next_text(&mut self) -> io::Result<Span> {
         if self.by_line { self.next_line() } else { self.next_value() }
     }
 
     /// The line on which the latest text began.
-    pub fn text_line(&self) -> u64 {
+    pub(crate) fn text_line(&self) -> u64 {
         self.input.span_line
     }
 
     /// Whether nothing follows the latest text, not even the end of its line.
-    pub fn is_unended(&mut self) -> io::Result<bool> {
+    pub(crate) fn is_unended(&mut self) -> io::Result<bool> {
         Ok(self.input.peek()?.is_empty())
     }
 

@@ -23,7 +23,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn of(start: &[u8]) -> Self {
+    pub(super) fn of(start: &[u8]) -> Self {
         let fits = SEPARATORS.iter().filter_map(|&separator| Some((fit(separator, start)?, separator)));
         let best = fits.max_by_key(|(fit, _)| (Reverse(fit.misfits), fit.width));
         let (header_at, separator) = best.map_or((0, b','), |(fit, separator)| (fit.header_at, separator));

@@ -30,7 +30,7 @@ pub(super) struct Table {
 
 impl Table {
     /// Reads up to and including the header.
-    pub fn new(mut input: Input) -> io::Result<Self> {
+    pub(super) fn new(mut input: Input) -> io::Result<Self> {
         let layout = Layout::of(input.peek()?);
         input.advance(layout.header_at);
         let parser = parser(layout.separator, VecDeque::new());
@@ -57,7 +57,7 @@ impl Table {
         }
     }
 
-    pub fn next_row(&mut self) -> io::Result<Option<Content>> {
+    pub(super) fn next_row(&mut self) -> io::Result<Option<Content>> {
         while let Some(cells) = self.next_cells()? {
             if !cells.as_ref().is_ok_and(|cells| self.is_header(cells)) {
                 let row = cells.and_then(|cells| self.name_cells(cells));

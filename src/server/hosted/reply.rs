@@ -74,22 +74,22 @@ pub(super) struct Errors {
 }
 
 impl Reply {
-    pub fn new(name: String, config: &Value) -> Self {
+    pub(super) fn new(name: String, config: &Value) -> Self {
         Self {
             metadata: Metadata { name, r#type: type_of(config).to_owned(), ..Metadata::default() },
             ..Self::default()
         }
     }
 
-    pub fn errors(&mut self) -> &mut Errors {
+    pub(super) fn errors(&mut self) -> &mut Errors {
         &mut self.metadata.errors
     }
 
-    pub fn took(&mut self, time: Duration) {
+    pub(super) fn took(&mut self, time: Duration) {
         self.metadata.execution_time = time.as_secs_f64();
     }
 
-    pub fn record(&mut self, result: &RowResult, config: &Value) -> Result<(), ApiError> {
+    pub(super) fn record(&mut self, result: &RowResult, config: &Value) -> Result<(), ApiError> {
         let [graded] = &result.graders[..] else {
             return Err(ApiError::internal(result.error.as_ref().map_or("no grader ran", |error| &error.message)));
         };
@@ -137,7 +137,7 @@ impl Usage {
 }
 
 impl Errors {
-    pub fn unloadable(&mut self, error: &ConfigError) {
+    pub(super) fn unloadable(&mut self, error: &ConfigError) {
         if error.kind == Some(ErrorKind::Formula) {
             self.formula_parse_error = true;
         } else {
