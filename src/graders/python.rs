@@ -57,8 +57,7 @@ impl Kind for Python {
             let response = self.response.as_ref().map(|response| response.render(call.row)).transpose()?;
             let other = response.map(|text| Sample::of_text(text.into_owned()));
             let sample = other.as_ref().unwrap_or(&call.row.sample);
-            let sample = if script.needs_output_json() { sample.whole() } else { sample.given() };
-            let graded = self.lane.run(|| script.grade(sample, &call.row.item, call.seed)).await;
+            let graded = self.lane.run(|| script.grade_row(sample, &call.row.item, call.seed)).await;
             call.logs = graded.logs;
             Ok(graded.result?)
         })

@@ -1,5 +1,6 @@
 //! [`Text`]: a Python `str`, which unlike Rust's may hold lone surrogates.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;
 
@@ -40,6 +41,29 @@ impl Text {
             Repr::Unicode(text) => text.as_bytes(),
             Repr::WithSurrogates(both) => &both.1,
         }
+    }
+
+    /// Its runs of Unicode, each with the lone surrogate that follows it, if any.
+    pub(super) fn runs(&self) -> impl Iterator<Item = (&str, Option<u16>)> {
+        let mut rest = self.wtf8();
+        self.wtf8().utf8_chunks().map(move |chunk| {
+            rest = &rest[chunk.valid().len()..];
+            let surrogate = match rest {
+                [0xED, high, low, ..] => Some(0xD000 | u16::from(high & 0x3F) << 6 | u16::from(low & 0x3F)),
+                _ => None,
+            };
+            rest = &rest[chunk.invalid().len()..];
+            (chunk.valid(), surrogate)
+        })
+    }
+
+    /// Unicode that means the same as JSON.
+    pub(crate) fn with_surrogates_escaped(&self) -> Cow<'_, str> {
+        if let Repr::Unicode(text) = &self.0 {
+            return text.into();
+        }
+        let escaped = |code: Option<u16>| code.map(|code| format!("\\u{code:04x}")).unwrap_or_default();
+        self.runs().map(|(run, surrogate)| run.to_owned() + &escaped(surrogate)).collect::<String>().into()
     }
 }
 

@@ -67,15 +67,11 @@ fn write_float(f: &mut Formatter<'_>, number: f64) -> fmt::Result {
 
 fn write_string(f: &mut Formatter<'_>, text: &Text) -> fmt::Result {
     f.write_char('"')?;
-    let mut at = 0;
-    for chunk in text.wtf8().utf8_chunks() {
-        write_escaped(f, chunk.valid())?;
-        at += chunk.valid().len();
-        if let [0xED, high, low, ..] = text.wtf8()[at..] {
-            let code = 0xD000 | u16::from(high & 0x3F) << 6 | u16::from(low & 0x3F);
+    for (run, surrogate) in text.runs() {
+        write_escaped(f, run)?;
+        if let Some(code) = surrogate {
             write!(f, "\\u{code:04x}")?;
         }
-        at += chunk.invalid().len();
     }
     f.write_char('"')
 }

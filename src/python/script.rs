@@ -17,6 +17,7 @@ use crate::failure::size;
 use crate::json::Value;
 use crate::limits::Limits;
 use crate::outcome::{ErrorKind, GradeError, Graded};
+use crate::row::Sample;
 use crate::sandbox::{Call, ReadOnly, Stop};
 
 /// Where a grader and its files appear in the guest.
@@ -64,6 +65,7 @@ pub(crate) struct Script {
     prepare: Request,
     limits: Limits,
     warnings: Vec<String>,
+    /// Whether its code could tell a sample without `output_json` from one with it.
     needs_output_json: bool,
     /// The last stage that leaves the same memory for every row, and nothing else.
     repeatable: Stage,
@@ -113,15 +115,22 @@ impl Script {
         &self.warnings
     }
 
-    /// Whether its code could tell a sample without `output_json` from one with it.
-    pub(crate) fn needs_output_json(&self) -> bool {
-        self.needs_output_json
+    /// Grades one row in a fresh sandbox. Its randomness depends on `seed` and on the row alone.
+    pub(crate) async fn grade_row(&self, sample: &Sample, item: &Value, seed: u64) -> Graded {
+        let output_json = self.needs_output_json.then(|| sample.derived_json()).flatten();
+        self.call(sample.given(), item, output_json, seed).await
     }
 
-    /// Grades one row in a fresh sandbox. Its randomness depends on `seed` and on the row alone.
+    /// As [`Self::grade_row`], with any two values.
     pub(crate) async fn grade(&self, sample: &Value, item: &Value, seed: u64) -> Graded {
+        self.call(sample, item, None, seed).await
+    }
+
+    async fn call(&self, sample: &Value, item: &Value, output_json: Option<&Value>, seed: u64) -> Graded {
         let request = Request::new("_gradebox.script:grade").value(sample).value(item);
+        // Before `output_json`, so that leaving that out changes no random number.
         let seed = request.seed(seed);
+        let request = output_json.into_iter().fold(request, Request::value);
         let (reply, logs) = self
             .in_sandbox(async |call, role| {
                 let hot = self.hot.layer();
@@ -252,6 +261,6 @@ mod tests {
         let text = "def grade(sample, item):\n    return sample['output_text'] == sample.get('other', len(item))";
         let source = Source { name: "g.py".into(), text: text.into(), files: Vec::new() };
         let script = Script::load(&Runtime::new(RuntimeOptions::default()), source, &Limits::default()).await.unwrap();
-        assert!(!script.needs_output_json());
+        assert!(!script.needs_output_json);
     }
 }

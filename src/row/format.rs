@@ -1,6 +1,6 @@
 //! A [`RowFormat`] finds the item, the output and the id among a record's fields.
 
-use super::{Row, Sample, column, follow};
+use super::{Row, Sample, column, follow, reply};
 use crate::json::{Object, Text, Value};
 use crate::outcome::{ErrorKind, GradeError};
 
@@ -58,11 +58,11 @@ impl RowFormat {
             let output = follow(name, |key| column(fields, key).or_else(|| in_item(key))).ok_or_else(|| {
                 GradeError::new(ErrorKind::Template, format!("the row has no `{name}`, which was named as its output"))
             })?;
-            return Ok((Sample::of_output(output.clone()), Some(name.as_str().into())));
+            return Ok((sample_of(fields, output), Some(name.as_str().into())));
         }
         if !has_sample(fields) {
             let (name, output) = self.usual_output(fields)?.unzip();
-            return Ok((output.cloned().map(Sample::of_output).unwrap_or_default(), name.cloned()));
+            return Ok((output.map(|output| sample_of(fields, output)).unwrap_or_default(), name.cloned()));
         }
         let sample = match fields.remove("model_sample") {
             Some(output) => Sample::of_output(output).with_choice(),
@@ -98,6 +98,16 @@ impl RowFormat {
 
 pub(crate) fn is_output_field(key: &str) -> bool {
     OUTPUT_FIELDS.iter().any(|name| key.eq_ignore_ascii_case(name))
+}
+
+/// In a line of the Batch API's output the reply lies a level deeper, and a request that failed has none.
+fn sample_of(fields: &Object, output: &Value) -> Sample {
+    let failed = output.is_null() && fields.get("error").is_some_and(|error| !error.is_null());
+    if fields.get("custom_id").is_some() && (failed || output.get("status_code").is_some()) {
+        let body = output.get("body").filter(|body| reply::is_envelope(body));
+        return body.cloned().map(Sample::of_output).unwrap_or_default();
+    }
+    Sample::of_output(output.clone())
 }
 
 fn bad_row(message: String) -> GradeError {

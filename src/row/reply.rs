@@ -5,6 +5,10 @@
 
 use crate::json::{Object, Text, Value};
 
+const ROLES: [&str; 5] = ["assistant", "user", "system", "developer", "tool"];
+/// The types of the parts that make up an answer.
+const SAID: [&str; 2] = ["text", "output_text"];
+
 #[derive(Default)]
 pub(super) struct Reply {
     pub text: Text,
@@ -14,7 +18,8 @@ pub(super) struct Reply {
 
 impl Reply {
     pub(super) fn in_sample(sample: &Value) -> Option<Self> {
-        if let Some(choice) = first_choice(sample) {
+        if is_completion(sample) {
+            let choice = first_choice(sample).unwrap_or(&Value::Null);
             return Some(match choice.get("message") {
                 Some(message) => Self::of_message(message),
                 None => Self { text: text(choice.get("text")), ..Self::default() },
@@ -37,8 +42,8 @@ impl Reply {
                 let Self { text, tools } = Self::of_message(entry);
                 whole.text = text;
                 whole.tools.extend(tools);
-            } else if has(entry, "type", "function_call") {
-                whole.tools.extend(tool_call(entry, "call_id", "arguments"));
+            } else {
+                whole.tools.extend(call_in_response(entry));
             }
         }
         whole
@@ -49,36 +54,37 @@ impl Reply {
         let in_content = list("content").filter(|part| has(part, "type", "tool_use"));
         let tools = list("tool_calls").map(with_text_arguments);
         let tools = tools.chain(in_content.filter_map(|part| tool_call(part, "id", "input")));
-        Self { text: text(message.get("content")), tools: tools.collect() }
+        let older = message.get("function_call").and_then(|call| tool_call(call, "id", "arguments"));
+        Self { text: text(message.get("content")), tools: tools.chain(older).collect() }
     }
 }
 
 pub(super) fn is_envelope(value: &Value) -> bool {
-    let is_message =
-        has(value, "role", "assistant") && ["content", "tool_calls"].iter().any(|it| value.get(it).is_some());
-    first_choice(value).is_some() || is_response(value) || is_message
+    is_completion(value) || is_response(value) || (has(value, "role", "assistant") && is_message(value))
 }
 
-/// Whether this is the `response` in a line of the Batch API's output.
-pub(super) fn is_batched(fields: &Object) -> bool {
-    fields.get("status_code").is_some()
-        && fields.get("body").is_some_and(|body| is_envelope(body) || fields.get("request_id").is_some())
-}
-
+/// A chat in which the model never spoke is one too: its answer is empty, and the prompt must not be graded.
 pub(super) fn is_chat(entries: &[Value]) -> bool {
-    let is_own = |entry: &Value| has(entry, "role", "assistant") || (has(entry, "type", "function_call"));
-    entries.iter().any(is_own) && entries.iter().all(|entry| entry.get("role").or(entry.get("type")).is_some())
+    let is_turn = |entry: &Value| ROLES.iter().any(|role| has(entry, "role", role)) && is_message(entry);
+    let is_known = |entry: &Value| is_turn(entry) || call_in_response(entry).is_some() || is_reasoning(entry);
+    entries.iter().any(is_known) && entries.iter().all(|entry| entry.get("role").or(entry.get("type")).is_some())
 }
 
-/// A message's content: a string, or a list of parts.
+/// What a message's content says, without its reasoning. Content that was parsed is spelt as JSON.
 pub(super) fn text(content: Option<&Value>) -> Text {
+    let is_part = |part: &Value| part.as_str().is_some() || part.get("type").or(part.get("text")).is_some();
     match content {
+        None | Some(Value::Null) => Text::default(),
         Some(Value::String(text)) => text.clone(),
-        Some(Value::Array(parts)) => {
-            let texts = parts.iter().filter_map(|part| part.get("text").unwrap_or(part).as_str());
-            texts.collect::<String>().into()
+        Some(Value::Array(parts)) if parts.iter().all(is_part) => {
+            let is_said = |part: &&Value| part.get("type").is_none() || SAID.iter().any(|it| has(part, "type", it));
+            let texts = parts.iter().filter(is_said).map(|part| match part.get("text").unwrap_or(part) {
+                Value::String(text) => text.wtf8(),
+                _ => &[],
+            });
+            Text::from_wtf8(texts.collect::<Vec<_>>().concat())
         }
-        _ => Text::default(),
+        Some(other) => other.to_string().into(),
     }
 }
 
@@ -90,10 +96,33 @@ fn is_response(value: &Value) -> bool {
     has(value, "object", "response") && value.get("output").is_some_and(|output| output.as_array().is_some())
 }
 
+fn is_completion(value: &Value) -> bool {
+    let is_choice = |choice: &Value| match choice.get("message") {
+        Some(message) => message.get("role").is_some() || is_message(message),
+        None => choice.get("text").is_some() && choice.get("finish_reason").is_some(),
+    };
+    ["chat.completion", "text_completion"].iter().any(|it| has(value, "object", it))
+        || first_choice(value).is_some_and(is_choice)
+}
+
+fn is_message(value: &Value) -> bool {
+    ["content", "tool_calls", "function_call", "refusal"].iter().any(|key| value.get(key).is_some())
+}
+
+fn is_reasoning(entry: &Value) -> bool {
+    has(entry, "type", "reasoning") && entry.get("summary").is_some_and(|summary| summary.as_array().is_some())
+}
+
 fn first_choice(completion: &Value) -> Option<&Value> {
-    let choice = completion.get("choices")?.as_array()?.first()?;
-    let is_text = choice.get("text").is_some() && choice.get("finish_reason").is_some();
-    (is_text || choice.get("message").is_some()).then_some(choice)
+    completion.get("choices")?.as_array()?.first()
+}
+
+fn call_in_response(entry: &Value) -> Option<Value> {
+    match entry.get("type")?.as_str()? {
+        "function_call" => tool_call(entry, "call_id", "arguments"),
+        "custom_tool_call" => tool_call(entry, "call_id", "input"),
+        _ => None,
+    }
 }
 
 fn tool_call(call: &Value, id: &str, arguments: &str) -> Option<Value> {

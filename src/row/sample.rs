@@ -45,10 +45,6 @@ impl Sample {
             // Were this an error, saying nothing would escape a bad score.
             Value::Null => Self::of_text(""),
             Value::Array(messages) if reply::is_chat(&messages) => Self::of_chat(messages),
-            Value::Object(mut batched) if reply::is_batched(&batched) => {
-                // A request that failed is no answer of the model's.
-                batched.remove("body").filter(reply::is_envelope).map(Self::of_output).unwrap_or_default()
-            }
             other => match (reply::is_envelope(&other), other) {
                 (true, Value::Object(envelope)) => Self::new(envelope),
                 (_, other) => Self::of_text(other.to_string()),
@@ -86,12 +82,18 @@ impl Sample {
     pub fn whole(&self) -> &Value {
         let with_json = || {
             let fields = self.given.as_object().filter(|fields| fields.get("output_json").is_none())?;
-            let parsed = json::parse_str(fields.get("output_text")?.as_str()?).ok()?;
+            let Value::String(text) = fields.get("output_text")? else { return None };
+            let parsed = json::parse_str(&text.with_surrogates_escaped()).ok()?;
             let mut fields = fields.clone();
             fields.insert("output_json", parsed);
             Some(fields.into())
         };
         self.with_json.get_or_init(with_json).as_ref().unwrap_or(&self.given)
+    }
+
+    /// What [`Self::whole`] adds to [`Self::given`].
+    pub(crate) fn derived_json(&self) -> Option<&Value> {
+        self.whole().get("output_json").filter(|_| self.given.get("output_json").is_none())
     }
 
     /// As much of [`Self::whole`] as is needed to look up `key`.

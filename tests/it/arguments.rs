@@ -20,6 +20,9 @@ fn output_json_is_there_however_a_grader_looks_for_it() {
         "def count(_):\n    return lambda sample, item: len(sample) == 3\n@count\ndef grade(sample, item):\n    pass",
         "def grade(sample, item):\n    pass\ngrade = lambda sample, item: len(sample) == 3",
         "def grade(sample, item):\n    pass\nif 1:\n    def grade(sample, item):\n        return len(sample) == 3",
+        "import sys\ndef grade(sample, item):\n    pass\n\
+         sys.modules[__name__].__dict__.update(grade=lambda a, b: len(a) == 3)",
+        "def grade(sample, item):\n    return len((lambda: sample['x']).__closure__[0].cell_contents) == 3",
     ];
     let config = json!(graders.map(|source| json!({"type": "python", "source": source})));
     let row = json!({"key": "output_json", "code": "len(sample) == 3", "output": "{\"a\": 1}"});
@@ -28,6 +31,20 @@ fn output_json_is_there_however_a_grader_looks_for_it() {
     for (source, result) in graders.iter().zip(results[0]["graders"].as_object().unwrap().values()) {
         assert_eq!(result["score"], 1.0, "{source}\n{result}");
     }
+}
+
+#[test]
+fn reading_output_json_changes_no_random_number() {
+    let source = "import random\ndef grade(sample, item):\n    return random.random()";
+    let sources = [source, &format!("{source} * sample['output_json']")];
+    let [plain, reading] = sources.map(|source| grade("g.py", source, r#"{"output": "1"}"#).results().remove(0));
+    assert!(plain["score"].is_f64() && plain["score"] == reading["score"], "{plain}\n{reading}");
+}
+
+#[test]
+fn output_json_keeps_a_lone_surrogate() {
+    let source = "def grade(sample, item):\n    return sample['output_json'] == ['a\\ud800b']";
+    grade("g.py", source, r#"{"output": "[\"a\ud800b\"]"}"#).assert_outcomes(&json!([1]));
 }
 
 #[test]

@@ -91,7 +91,7 @@ def grade(sample, item):
 #[test]
 fn the_reply_is_found_in_what_apis_and_trainers_save() {
     let said = |text| json!({"role": "assistant", "content": text});
-    let parts = json!([{"type": "thinking", "thinking": "hm"}, {"type": "output_text", "text": "a"}]);
+    let parts = json!([{"type": "reasoning", "text": "hm"}, {"type": "output_text", "text": "a"}]);
     let response = json!({"object": "response", "output": [
         {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "hm"}]},
         {"type": "message", "role": "assistant", "content": parts},
@@ -105,12 +105,20 @@ fn the_reply_is_found_in_what_apis_and_trainers_save() {
         json!({"item": {"text": "a", "calls": calls}, "sample": response}),
         json!({"text": "a", "calls": calls, "response": using}),
         json!({"text": "a", "calls": calls, "completion": [calling, tool, said("a"), tool]}),
-        json!({"text": "a", "response": {"status_code": 200, "body": {"choices": [{"message": said("a")}]}}}),
+        json!({"text": "a", "custom_id": 1, "response": {"status_code": 200, "body": {"choices": [{"message": said("a")}]}}}),
         json!({"text": "a", "response": {"choices": [{"text": "a", "finish_reason": "stop"}]}}),
         json!({"datasource_item_id": 7, "id": "new", "datasource_item": {"text": "a"}, "sample": {"output": [said("a")]}}),
         json!({"text": "", "response": {"object": "response", "output": []}}),
+        json!({"text": "", "calls": calls, "output": {"role": "assistant", "function_call": {"name": "f", "arguments": calls[0][1]}}}),
+        json!({"text": "{\"x\": 1}", "output": {"role": "assistant", "content": {"x": 1}}}),
+        // With no answer, neither the prompt, the reasoning nor the envelope is graded.
+        json!({"text": "", "completion": [{"role": "user", "content": "a?"}]}),
+        json!({"text": "", "output": [{"type": "reasoning", "summary": [{"type": "summary_text", "text": "a?"}]}]}),
+        json!({"text": "", "response": {"object": "chat.completion", "choices": []}}),
         // These are the model's own structured answers.
         json!({"text": "{\"choices\": [{\"text\": \"a\"}]}", "output": {"choices": [{"text": "a"}]}}),
+        json!({"text": "{\"choices\": [{\"message\": \"a\"}]}", "output": {"choices": [{"message": "a"}]}}),
+        json!({"text": "[{\"type\": \"function_call\"}]", "output": [{"type": "function_call"}]}),
         json!({"text": "[{\"role\": \"cook\"}]", "output": [{"role": "cook"}]}),
         json!({"text": "{\"role\": \"assistant\"}", "output": {"role": "assistant"}}),
         json!({"text": "{\"status_code\": 404, \"body\": \"\"}", "output": {"status_code": 404, "body": ""}}),
@@ -123,9 +131,10 @@ fn the_reply_is_found_in_what_apis_and_trainers_save() {
 #[test]
 fn a_row_whose_output_is_not_found_is_an_error_and_no_zero() {
     let rows = r#"{"item": {"want": "a"}, "sample": {"text": "a"}}
-        {"want": "a", "response": {"status_code": 500, "request_id": "r", "body": {"error": {}}}}
+        {"want": "a", "custom_id": 1, "response": {"status_code": 500, "body": {"error": {}}}}
+        {"want": "a", "custom_id": 1, "response": null, "error": {"code": "batch_expired"}}
         {"item": {"want": "a"}, "sample": {"output_tools": []}}"#;
-    grade("g.json", SAME, rows).assert_outcomes(&json!(["template", "template", 0]));
+    grade("g.json", SAME, rows).assert_outcomes(&json!(["template", "template", "template", 0]));
 }
 
 #[test]

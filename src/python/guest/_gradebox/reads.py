@@ -8,7 +8,8 @@ import re
 
 # These could reach a function's arguments without naming them, or put another function in its place.
 _INDIRECT = re.compile(
-    r"\b(eval|exec|query|locals|vars|globals|setattr|f_locals|capture_locals|inspect|gc)\b|\bimport\s*\*|output_json"
+    r"\b(eval|exec|query|locals|vars|globals|setattr|f_locals|capture_locals|inspect|gc)\b"
+    r"|__(dict|closure|code|globals)__|\bimport\s*\*|output_json"
 )
 
 

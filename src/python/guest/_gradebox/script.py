@@ -68,8 +68,10 @@ def run_body() -> bytes:
     return replies.value("")
 
 
-def grade(sample: object, item: object) -> bytes:
+def grade(sample: Any, item: object, *output_json: object) -> bytes:
     try:
+        if output_json:
+            (sample["output_json"],) = output_json
         return replies.score(_grade(sample, item))
     except BaseException as error:
         return replies.failure(error)
