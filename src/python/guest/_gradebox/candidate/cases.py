@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from . import marked_cases, marks
+
 
 def is_test_case(kind: Any) -> bool:
     unittest = sys.modules.get("unittest")
@@ -14,8 +16,9 @@ def is_test_case(kind: Any) -> bool:
 class Outcomes:
     """Of the cases, examples and threads that anything runs before `close`."""
 
-    def __init__(self, mentioned: set[str]) -> None:
+    def __init__(self, mentioned: set[str], adapter: marked_cases.Adapter) -> None:
         """`mentioned` holds the names in the test's code."""
+        self._adapter = adapter
         self.passed: set[object] = set()
         self.skips: list[str] = []
         self._problems: list[BaseException] = []
@@ -28,9 +31,10 @@ class Outcomes:
         self._listen(threading, "excepthook", self._note_thread)
 
     def _watch_unittest(self) -> None:
-        from unittest import TestResult
+        from unittest import TestCase, TestResult
 
         self._watches_unittest = True
+        self._listen(TestCase, "run", self._adapter.adapt)
         for name in ("addSuccess", "addExpectedFailure"):
             self._listen(TestResult, name, lambda _, case, *__: self.passed.add(case.id()))
         self._listen(TestResult, "addSkip", lambda *parts: self.skips.append(parts[-1]))
@@ -50,16 +54,17 @@ class Outcomes:
         self._problems.append(AssertionError(problem))
 
     def _note_thread(self, ending: Any) -> None:
-        if isinstance(ending.exc_value, AssertionError):
+        # Any error counts, or a candidate could raise one to keep the thread from its assertion.
+        if not isinstance(ending.exc_value, (SystemExit, marks.Skipped)):
             self._problems.append(ending.exc_value)
 
     def _listen(self, owner: object, name: str, note: Callable[..., object]) -> None:
         original = getattr(owner, name)
         self._originals.append((owner, name, original))
 
-        def noting(*parts: object) -> None:
+        def noting(*parts: object, **options: object) -> object:
             note(*parts)
-            original(*parts)
+            return original(*parts, **options)
 
         setattr(owner, name, noting)
 
@@ -71,7 +76,14 @@ class Outcomes:
         for kind in [it for it in defined if is_test_case(it) and it.__module__ == "__main__"]:
             if not self._problems:
                 cases: Any = unittest.defaultTestLoader.loadTestsFromTestCase(kind)
-                unittest.TestSuite(it for it in cases if it.id() not in self.passed).run(unittest.TestResult())
+                unittest.TestSuite(filter(self._is_due, cases)).run(unittest.TestResult())
+
+    def _is_due(self, case: Any) -> bool:
+        # Leaving it out keeps a skipped class from being set up.
+        if marks.is_skipped(marked_cases.marks_of(case)):
+            self.skips.append("it is marked so")
+            return False
+        return case.id() not in self.passed
 
     def raise_problem(self) -> None:
         """The first that any case had, or else that none ran."""

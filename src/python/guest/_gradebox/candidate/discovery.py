@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import CodeType, CoroutineType, FunctionType, GeneratorType
 from typing import Any
 
-from . import bytecode, fixtures
+from . import bytecode, fixtures, marked_cases, marks
 from .cases import Outcomes, is_test_case
 from .handles import is_handle
 from .link import run_coroutine
@@ -25,8 +25,11 @@ def run(
     used_entry: Callable[[], bool],
 ) -> None:
     parts = list(bytecode.nested(code))
-    outcomes = Outcomes({name for part in (code, *parts) for name in part.co_names})
-    runner = _Runner(parts, entry, outcomes)
+    whole = fixtures.Scope()
+    scopes = dict.fromkeys(("module", "package", "session"), whole)
+    mentioned = {name for part in (code, *parts) for name in part.co_names}
+    outcomes = Outcomes(mentioned, marked_cases.Adapter(defined, scopes))
+    runner = _Runner(parts, entry, outcomes, scopes)
     helper = defined().get("check")
     try:
         try:
@@ -46,6 +49,7 @@ def run(
             outcomes.run_the_rest(names.values())
         if parts:
             runner.run_the_rest(names)
+        whole.close()
         outcomes.raise_problem()
     finally:
         outcomes.close()
@@ -54,14 +58,20 @@ def run(
 class _Runner:
     """Calls the test functions and methods that a test defined and did not call, much as pytest would."""
 
-    def __init__(self, parts: list[CodeType], entry: Callable[[], Any] | None, outcomes: Outcomes) -> None:
+    def __init__(
+        self,
+        parts: list[CodeType],
+        entry: Callable[[], Any] | None,
+        outcomes: Outcomes,
+        scopes: dict[str, fixtures.Scope],
+    ) -> None:
         #: The qualified names of the test's functions and classes.
         self.own = {part.co_qualname for part in parts}
         self.started: set[str] = set()
         self._entry, self._outcomes = entry, outcomes
         self._names: dict[str, Any] = {}
         #: Where fixtures that outlive a case are kept, by pytest's names.
-        self._scopes: dict[str, fixtures.Scope] = {}
+        self._scopes = scopes
         if parts:
             if not _monitoring.get_tool(_TOOL):
                 _monitoring.use_tool_id(_TOOL, "gradebox")
@@ -77,8 +87,7 @@ class _Runner:
         # Code that several tests share, by inheritance or a factory, runs for each of them.
         called = set(self.started)
         set_up = names.get("setup_module")
-        self._names, whole = names, fixtures.Scope()
-        self._scopes = dict.fromkeys(("module", "package", "session"), whole)
+        self._names = names
         for name, it in names.items():
             is_suite = self._is_suite(it)
             if is_suite or self._is_due(name, it, called):
@@ -88,11 +97,12 @@ class _Runner:
                     self._run_class(it, called)
                 else:
                     self._run_function(it)
-        whole.close()
 
     def _is_due(self, name: str, function: Any, called: set[str]) -> bool:
         if not _is_test_name(name) or type(function) is fixtures.Fixture:
             return False
+        if (name in self.own or type(function) is FunctionType) and _has_table(function):
+            return True
         if name in self.own:
             # One test function may have called another.
             return name not in self.started
@@ -111,7 +121,9 @@ class _Runner:
         methods = [
             name
             for name, base in owners.items()
-            if _is_test_name(name) and callable(getattr(kind, name)) and f"{base.__qualname__}.{name}" not in called
+            if _is_test_name(name)
+            and callable(method := getattr(kind, name))
+            and (f"{base.__qualname__}.{name}" not in called or _has_table(method, kind))
         ]
         if methods:
             _call_hook(getattr(kind, "setup_class", None), kind)
@@ -126,35 +138,40 @@ class _Runner:
 
     def _run_function(self, test: Any) -> None:
         hooks = [self._names.get(hook) for hook in ("setup_function", "teardown_function")]
-        for case in fixtures.cases(test, sys.modules["__main__"]):
+        for case in fixtures.cases(marks.marks_of(test)):
             self._run(test, None, case, *hooks)
 
     def _run_method(self, kind: type, name: str) -> None:
-        for case in fixtures.cases(getattr(kind, name), kind, sys.modules["__main__"]):
+        for case in fixtures.cases(marks.marks_of(getattr(kind, name), kind)):
             instance = kind()
             hooks = [getattr(instance, hook, None) for hook in ("setup_method", "teardown_method")]
             self._run(getattr(instance, name), instance, case, *hooks)
 
     def _run(self, test: Any, instance: object, case: fixtures.Case, before: Any, after: Any) -> None:
         try:
-            if any(mark.skips() for mark in case.marks):
-                raise fixtures.Skipped("it is marked so")
-            _call_hook(before, test)
-            with fixtures.Scope() as scope:
+            if marks.is_skipped(case.marks):
+                raise marks.Skipped("it is marked so")
+            with marks.judged_by(case.marks), fixtures.Scope() as scope:
+                _call_hook(before, test)
+                scope.callback(_call_hook, after, test)
                 scope.values.update(case.given)
                 self._call_test(test, fixtures.Supply(self._names, instance, scope, self._scopes), case.marks)
             self._outcomes.passed.add(id(test))
-            _call_hook(after, test)
-        except fixtures.Skipped as skip:
+        except marks.Skipped as skip:
             self._outcomes.skips.append(str(skip))
 
-    def _call_test(self, test: Any, supply: fixtures.Supply, marks: list[fixtures.Mark]) -> None:
-        supply.set_up(marks)
+    def _call_test(self, test: Any, supply: fixtures.Supply, own: list[marks.Mark]) -> None:
+        supply.set_up(own)
         names = fixtures.required(test)
         if self._entry and len(names) == 1 and not supply.has(names[0]):
             _finish(test(self._entry()))
         else:
             _finish(test(**{name: supply.get(name) for name in names}))
+
+
+def _has_table(*owners: object) -> bool:
+    """Such a test is always due, since a call by hand covers one row at most."""
+    return marks.is_parametrized(marks.marks_of(*owners))
 
 
 def _call_hook(hook: Any, argument: object) -> None:

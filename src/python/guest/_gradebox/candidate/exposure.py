@@ -23,12 +23,6 @@ def is_internal(value: object) -> bool:
 
 
 def may_read(target: object, name: str) -> bool:
-    # A decorator needs these of the function that it is given.
-    is_label = type(target) is types.FunctionType and name in ("__name__", "__qualname__", "__doc__")
-    return is_label or _is_open(target, name)
-
-
-def _is_open(target: object, name: str) -> bool:
     if name.startswith("_") or is_internal(target):
         return False
     if type(target) in _RUNNING:
@@ -40,7 +34,7 @@ def _is_open(target: object, name: str) -> bool:
 
 def may_write(target: object, name: str) -> bool:
     """Data may be replaced, but not the methods with which the tests go on to judge it."""
-    return _is_open(target, name) and not isinstance(target, type) and not callable(getattr(type(target), name, None))
+    return may_read(target, name) and not isinstance(target, type) and not callable(getattr(type(target), name, None))
 
 
 def _is_authors(module: str) -> bool:

@@ -9,31 +9,7 @@ from typing import Any, NamedTuple
 
 from _gradebox import host
 
-from .handles import is_handle
-
-
-class Skipped(BaseException):
-    """Ends one case, with no verdict. A candidate cannot raise it, since only an `Exception` crosses."""
-
-
-class Mark(NamedTuple):
-    name: str
-    args: tuple[Any, ...] = ()
-    kwargs: dict[str, Any] = {}  # noqa: RUF012
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if len(args) == 1 and not kwargs and callable(args[0]) and not is_handle(args[0]):
-            args[0].pytestmark = [*getattr(args[0], "pytestmark", ()), self]
-            return args[0]
-        return Mark(self.name, self.args + args, self.kwargs | kwargs)
-
-    def skips(self) -> bool:
-        """A case that may fail decides nothing either."""
-        conditions = (*self.args, *(it for name, it in self.kwargs.items() if name == "condition"))
-        if self.name in ("skipif", "xfail"):
-            # A condition in text is for pytest to evaluate. Running the case is the safe side.
-            return not conditions or any(it and not isinstance(it, str) for it in conditions)
-        return self.name == "skip"
+from .marks import Mark
 
 
 class Param(NamedTuple):
@@ -55,10 +31,7 @@ class Case(NamedTuple):
     marks: list[Mark]
 
 
-def cases(*owners: object) -> Iterator[Case]:
-    """By the marks of a test function, its class and its module."""
-    found = [getattr(owner, "pytestmark", []) for owner in owners]
-    marks = [mark for it in found for mark in (it if isinstance(it, list) else [it])]
+def cases(marks: list[Mark]) -> Iterator[Case]:
     for rows in itertools.product(*(_table(*it.args, **it.kwargs) for it in marks if it.name == "parametrize")):
         given = {name: value for row in rows for name, value in row.given.items()}
         yield Case(given, marks + [mark for row in rows for mark in row.marks])

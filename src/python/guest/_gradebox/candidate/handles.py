@@ -113,7 +113,7 @@ def _subclass(name: str, methods: str, twin: type | None, guarded: bool) -> type
         # Without it, `in` iterates on this side.
         members.pop("__contains__", None)
         members |= {"__getattr__": _guarded_attribute, "__module__": "solution"}
-        members |= {method: _guarding(method, method in own, not own.isdisjoint(_EQUALITY)) for method in _BINARY}
+        members |= {method: _guarding(method, method in own) for method in _BINARY}
         members |= {method: _GUARDS[method] for method in own.intersection(_GUARDS)}
     fixed = {"__slots__": (), "__doc__": property(lambda self: _ask(self, "getattr", "__doc__"))}
     return type(name, (Handle,), {**members, **fixed, "_gradebox_twin": twin})
@@ -130,7 +130,7 @@ def _passing_on(method: str) -> Callable[..., Any]:
 
 
 @cache
-def _guarding(method: str, is_defined: bool, has_equality: bool) -> Callable[..., Any]:
+def _guarding(method: str, is_defined: bool) -> Callable[..., Any]:
     def guard(self: Handle, other: object) -> Any:
         if other is None and method in _EQUALITY:
             return method == "__ne__"
@@ -143,9 +143,6 @@ def _guarding(method: str, is_defined: bool, has_equality: bool) -> Callable[...
             verdict = other.__eq__(self)
             if verdict is not NotImplemented:
                 return bool(verdict) == (method == "__eq__")
-        if method in _EQUALITY and not has_equality:
-            # Python compares such an object by identity, and it is none of the tests' own.
-            return method == "__ne__"
         _refuse(self, other)
 
     return guard

@@ -11,6 +11,10 @@ from typing import Any, NoReturn, Self
 from _gradebox import host
 
 from . import fixtures
+from .marks import Failed, Mark, Skipped
+
+#: Arguments of `main` that change which cases run, or what passes.
+_DECIDING = re.compile(r"-[kmoW]|--(deselect|runxfail|doctest|override-ini)|.*::")
 
 
 def __getattr__(name: str) -> NoReturn:
@@ -19,36 +23,36 @@ def __getattr__(name: str) -> NoReturn:
     host.unsupported(f"`pytest.{name}`")
 
 
-class Failed(BaseException):
-    """A failed assertion that `except Exception` does not catch."""
-
-
 def fail(reason: str = "", pytrace: bool = True) -> NoReturn:
     raise Failed(reason)
 
 
 def skip(reason: str = "", **_: object) -> NoReturn:
-    raise fixtures.Skipped(reason)
+    raise Skipped(reason)
 
 
 xfail = skip
 
 
-def main(*_: object, **__: object) -> int:
+def main(args: Any = None, plugins: object = None) -> int:
     """The cases run once the test has ended."""
+    if plugins:
+        host.unsupported("`pytest.main(plugins=)`")
+    for argument in filter(_DECIDING.match, map(str, args or ())):
+        host.unsupported(f"the argument `{argument}` of `pytest.main`")
     return 0
 
 
 class _Marks:
-    def __getattr__(self, name: str) -> fixtures.Mark:
-        return fixtures.Mark(name)
+    def __getattr__(self, name: str) -> Mark:
+        return Mark(name)
 
 
 mark = _Marks()
 
 
 def param(*values: object, marks: Any = (), id: object = None) -> fixtures.Param:
-    return fixtures.Param(values, [marks] if type(marks) is fixtures.Mark else list(marks))
+    return fixtures.Param(values, [marks] if type(marks) is Mark else list(marks))
 
 
 def fixture(
@@ -114,9 +118,11 @@ class approx:
         return self._is_close(actual, self._expected)
 
     def _is_close(self, actual: Any, expected: Any) -> bool:
-        if _is_array(actual) and _is_number(expected):
-            return actual.size > 0 and all(self._is_close(it, expected) for it in actual.flat)
-        actual, expected = (it.tolist() if _is_array(it) else it for it in (actual, expected))
+        expected = expected.tolist() if _is_array(expected) else expected
+        if _is_array(actual):
+            if actual.ndim and _is_number(expected):
+                return actual.size > 0 and all(self._is_close(it, expected) for it in actual.flat)
+            actual = actual.tolist()
         if isinstance(expected, Mapping):
             is_alike = isinstance(actual, Mapping) and set(actual) == set(expected)
             return is_alike and all(self._is_close(actual[key], it) for key, it in expected.items())

@@ -17,13 +17,14 @@ from _gradebox import host, replies
 
 from . import bytecode, discovery, handles, prompts, pytest_api, solution, verdicts
 from .channel import Channel
-from .fixtures import Skipped
 from .link import MODULE, Judge
+from .marks import Failed, Skipped
 from .streams import Streams
 from .verdicts import Failure
 
 _TEST = "<test>"
 _IMPORTED = re.compile(r"^(?:from|import) +(\w+)", re.MULTILINE)
+_CHANGES_IMPORTS = re.compile(r"\bsys\.(path|modules|meta_path)\b")
 #: Modules that need not be on `sys.path`.
 _SUPPLIED = sys.stdlib_module_names | {solution.NAME, "pytest", "rouge_score"}
 _brief = reprlib.Repr()
@@ -44,7 +45,7 @@ def prepare(tests: list[str], entry: str, prompt: str, setup: str) -> bytes:
             code = compile(source, _TEST, "exec", dont_inherit=True)
             if not entry and bytecode.needs_entry_point(code):
                 return replies.message(f"{where} defines `check`, but nothing calls it\nhint: set `entry_point_field`")
-            if lacking := _lacking_import(source):
+            if lacking := _lacking_import(source, f"{prompt}\n{setup}"):
                 hint = f"the candidate is `{solution.NAME}`, and `gradebox runtime add` adds packages"
                 return replies.message(f"{where} imports `{lacking}`, which is not installed\nhint: {hint}")
             compiled = marshal.dumps((before, code, source))
@@ -56,11 +57,15 @@ def prepare(tests: list[str], entry: str, prompt: str, setup: str) -> bytes:
     return b"".join(reply)
 
 
-def _lacking_import(source: str) -> str | None:
-    """A module for want of which a test would fail every candidate."""
+def _lacking_import(source: str, before: str) -> str | None:
+    """A module for want of which a test would fail every candidate. `before` is the code that runs first."""
     names = [name for name in _IMPORTED.findall(source) if name not in _SUPPLIED and name not in sys.modules]
     if not (lacking := {name for name in names if not PathFinder.find_spec(name)}):
         return None
+    # That code may supply a module if it names it other than to import it, or changes where modules are found.
+    if _CHANGES_IMPORTS.search(before):
+        return None
+    lacking -= set(re.findall(r"\w+", _IMPORTED.sub("", before)))
     # The line may be in a string, or come after one that writes the module or extends the path.
     for statement in ast.parse(source).body:
         match statement:
@@ -102,7 +107,7 @@ def run_with(link: Judge, compiled: bytes, entry: str) -> bytes:
     sys.argv[:] = [_TEST]
     link.await_loading()
     lacking = _Lacking(link, entry, code)
-    names = _Globals(entry, __name__="__main__", __builtins__=lacking)
+    names = _Globals(entry, __name__="__main__", __file__=_TEST, __builtins__=lacking)
     sys.modules["__main__"] = _Main(names)  # type: ignore[assignment]
     sys.modules[solution.NAME] = _importable(lacking)
     if "pytest" in source or any("pytest" in part.co_names for part in before):
@@ -196,7 +201,7 @@ def _explain(error: BaseException, link: Judge, source: str) -> Failure:
     where = f" at line {number} of the test" if number else ""
     if link.raised[0] is error:
         return Failure("exception", verdicts.describe(error) + link.raised[1])
-    if isinstance(error, (AssertionError, pytest_api.Failed, Skipped)):
+    if isinstance(error, (AssertionError, Failed, Skipped)):
         actual = _brief.repr(link.returned[0]) if link.returned else ""
         return Failure("wrong_answer", verdicts.describe(error) + where, "".join(line).strip(), actual)
     return Failure(verdicts.limit_behind(error) or "exception", verdicts.describe(error) + where)
