@@ -11,6 +11,9 @@ use libfuzzer_sys::fuzz_target;
 use serde::de::IgnoredAny;
 use serde_json::Value as Strict;
 
+/// A reader tells a file's kind from its first row, so what follows this is only ever data.
+const FIRST_ROW: &str = "{\"an ordinary row\": 1}\n";
+
 fuzz_target!(|data: &[u8]| {
     check_any_file(data);
     let Ok(text) = str::from_utf8(data) else { return assert!(json::parse(data).is_err()) };
@@ -48,10 +51,12 @@ impl<R: Read> Read for Trickle<R> {
 
 fn check_any_file(data: &[u8]) {
     assert!(rows(file(data), None).len() <= data.len() + 1);
-    // A reader gathers what it is given until it has a whole first row.
-    let piped = || file("{\"a\": 1}\n").chain(file(data));
+    let piped = || file(FIRST_ROW).chain(file(data));
     for format in [Format::Jsonl, Format::Json] {
-        assert_eq!(rows(Trickle(piped()), Some(format)), rows(file([b"{\"a\": 1}\n", data].concat()), Some(format)));
+        assert_eq!(
+            rows(Trickle(piped()), Some(format)),
+            rows(file([FIRST_ROW.as_bytes(), data].concat()), Some(format))
+        );
     }
 }
 
@@ -103,8 +108,10 @@ fn check_lines(text: &str) {
     if text.contains('\u{feff}') {
         return;
     }
-    let text = format!("{{}}\n{text}");
-    let lines = text.split('\n').filter(|line| !line.trim_ascii().is_empty());
+    let text = [FIRST_ROW, text].concat();
+    let lines = text.split(['\r', '\n']).filter(|line| !line.trim_ascii().is_empty());
+    let lines =
+        lines.map(|line| line.trim_ascii_end().strip_suffix(',').filter(|rest| rest.ends_with('}')).unwrap_or(line));
     let expected: Vec<_> = lines.map(|line| json::parse_str(line).ok().map(|value| value.to_string())).collect();
     assert_eq!(rows(file(&text), None).into_iter().map(Result::ok).collect::<Vec<_>>(), expected);
 }

@@ -166,10 +166,12 @@ def check(data: bytes) -> None:
     assert len(argument) == 2, "a change to an argument was lost"
 
     others = [iter([1]), Pair, type("Odd", (OSError,), {})(2, "gone"), type("Liar", (), {"__eq__": lambda *_: True})()]
+    # The judge's own argument stays plain: a reply may name it, and its `__eq__` is not the candidate's.
+    argument = [value]
     value = choose.among([value, [value, choose.among(others)], choose.among(others)])
     secret = "no message holds this"
     try:
-        is_forged = call(echo, [value], lambda message: damage(choose, message)) == secret
+        is_forged = call(echo, argument, lambda message: damage(choose, message)) == secret
     except (Ended, Exception):
         return
     assert is_forged is not True and is_forged is not numpy.True_, "a forged value equals anything"
