@@ -58,6 +58,25 @@ fn read_start(source: &mut impl Read) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
+/// Ends no read inside a byte order mark, so that one look at the bytes at hand finds it.
+struct WholeMarks<R>(R);
+
+impl<R: Read> Read for WholeMarks<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let room = buffer.len() - BYTE_ORDER_MARK.len();
+        let mut count = self.0.read(&mut buffer[..room])?;
+        let is_cut = |bytes: &[u8]| (1..BYTE_ORDER_MARK.len()).any(|len| bytes.ends_with(&BYTE_ORDER_MARK[..len]));
+        while count < buffer.len() && is_cut(&buffer[..count]) {
+            match self.0.read_exact(&mut buffer[count..=count]) {
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => break,
+                read => read?,
+            }
+            count += 1;
+        }
+        Ok(count)
+    }
+}
+
 impl Input {
     pub(super) fn new(source: Box<dyn Read + Send>, row_limit: usize) -> io::Result<Self> {
         let mut source = decoded(source);
@@ -65,7 +84,7 @@ impl Input {
         if let Some(problem) = mistaken::not_text(&start) {
             return Err(io::Error::other(problem));
         }
-        let source: Box<dyn Read + Send> = Box::new(io::Cursor::new(start).chain(source));
+        let source: Box<dyn Read + Send> = Box::new(WholeMarks(io::Cursor::new(start).chain(source)));
         let reader = BufReader::with_capacity(BUFFER_BYTES, source);
         let mut input = Self { reader, row_limit, line: 1, last_byte: 0, span_line: 1, bytes_read: Arc::default() };
         input.skip_while(ends_line)?;

@@ -154,3 +154,18 @@ fn any_text_survives_any_format_in_any_chunks() {
         }
     }
 }
+
+#[test]
+fn a_mark_between_joined_files_is_skipped_wherever_a_read_ends() {
+    // Longer than the start of a file, which is gathered however it arrives.
+    let gap = "\n".repeat(200_000);
+    for (format, file) in [(Format::Json, "[{\"a\": \"1\", \"b\": \"2\"}]"), (Format::Csv, "a,b\n1,2")] {
+        let joined = format!("{file}{gap}\u{feff}{file}").into_bytes();
+        for cut in 0..=3 {
+            let (first, second) = joined.split_at(file.len() + gap.len() + cut);
+            let source = io::Cursor::new(first.to_vec()).chain(io::Cursor::new(second.to_vec()));
+            let dataset = Dataset::from_reader(source, Some(format), &Limits::default()).unwrap();
+            assert_eq!(spelt(dataset), [r#"{"a": "1", "b": "2"}"#; 2], "{format:?}, cut after {cut}");
+        }
+    }
+}
