@@ -15,6 +15,8 @@ pub(crate) struct Document {
     pub(super) value: Value,
     /// For YAML, the same as [`Reading::AsTyped`] gives it.
     pub(super) as_typed: Option<Value>,
+    /// For JSON, the first key that an object has twice. `value` holds the last of the two.
+    pub(super) repeated_key: Option<ConfigError>,
     origin: Origin,
 }
 
@@ -27,7 +29,7 @@ enum Origin {
 
 impl Document {
     pub(crate) fn in_memory(value: Value) -> Self {
-        Self { value, as_typed: None, origin: Origin::Memory }
+        Self { value, as_typed: None, repeated_key: None, origin: Origin::Memory }
     }
 
     pub(crate) fn open(path: &Path) -> Result<Self, ConfigError> {
@@ -44,7 +46,7 @@ impl Document {
         let [name, file] =
             [path.file_stem(), path.file_name()].map(|part| Value::from(&*part.unwrap_or_default().to_string_lossy()));
         let config = Object::from_iter([("type", grader_type.into()), ("name", name), ("path", file)]);
-        Self { value: config.into(), as_typed: None, origin: Origin::Code(path.into()) }
+        Self { origin: Origin::Code(path.into()), ..Self::in_memory(config.into()) }
     }
 
     fn for_text(path: &Path) -> Result<Self, ConfigError> {
@@ -53,11 +55,13 @@ impl Document {
         if text.trim().is_empty() {
             return Err(refusal(None, "the file is empty"));
         }
-        let (value, as_typed) = if has_extension(path, "json") { (read_json(&text)?, None) } else { read_yaml(&text)? };
+        let is_json = has_extension(path, "json");
+        let (value, as_typed) = if is_json { (read_json(&text)?, None) } else { read_yaml(&text)? };
         if !matches!(value, Value::Array(_) | Value::Object(_)) {
             return Err(refusal(None, format!("expected a grader, found {}", value.kind())).with_hint(super::FORMS));
         }
-        Ok(Self { value, as_typed, origin: Origin::Text(path.into(), text) })
+        let repeated_key = is_json.then(|| repeated_key(&text)).flatten();
+        Ok(Self { value, as_typed, repeated_key, origin: Origin::Text(path.into(), text) })
     }
 
     pub(super) fn path(&self) -> Option<&Path> {
@@ -74,7 +78,7 @@ impl Document {
             Origin::Code(path) => ConfigError { file: Some(path.clone()), place: Place::default(), ..error },
             Origin::Text(path, text) => {
                 let line = Outline::all_in(text).ok().and_then(|outlines| outlines.first()?.line(&error.place));
-                ConfigError { file: Some(path.clone()), line, ..error }
+                ConfigError { file: Some(path.clone()), line: error.line.or(line), ..error }
             }
         }
     }
@@ -85,18 +89,21 @@ fn refusal(line: Option<u64>, message: impl std::fmt::Display) -> ConfigError {
 }
 
 fn read_json(text: &str) -> Result<Value, ConfigError> {
-    let value = json::parse_str(text).map_err(|error| {
+    json::parse_str(text).map_err(|error| {
         let hint =
             "JSON has no comments, code fences, single or curly quotes or trailing commas, and `\\` is written `\\\\`";
         refusal(Some(error.line as u64), format!("not JSON: {error}")).with_hint(hint)
-    })?;
-    // JSON's reader keeps the last of two keys, as it must for rows. YAML's sees both.
-    if let Err(error) = Outline::all_in(text)
-        && let serde_saphyr::Error::DuplicateMappingKey { key: Some(key), location } = error.without_snippet()
-    {
-        return Err(refusal(Some(location.line()), format!("the key `{key:.80}` is given twice")));
+    })
+}
+
+/// JSON's reader keeps the last of two keys, as it must for rows. YAML's sees both.
+fn repeated_key(json: &str) -> Option<ConfigError> {
+    match Outline::all_in(json).err()?.without_snippet() {
+        serde_saphyr::Error::DuplicateMappingKey { key: Some(key), location } => {
+            Some(refusal(Some(location.line()), format!("the key `{key:.80}` is given twice")))
+        }
+        _ => None,
     }
-    Ok(value)
 }
 
 fn read_yaml(text: &str) -> Result<(Value, Option<Value>), ConfigError> {

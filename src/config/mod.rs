@@ -9,6 +9,7 @@ mod document;
 mod outline;
 mod spelling;
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,6 +28,7 @@ use crate::row::is_output_field;
 const FORMS: &str = "a grader is a .py or .wasm file, or JSON or YAML with a `type`, `graders` or `testing_criteria`";
 /// Where the grader stands in a call of `graders/run` or `graders/validate`, and in a fine-tuning job.
 const WRAPPERS: [&[&str]; 2] = [&["grader"], &["method", "reinforcement", "grader"]];
+const HOSTED_TYPES: [&str; 6] = ["label_model", "multi", "python", "score_model", "string_check", "text_similarity"];
 
 /// A well-formed config, none of whose code has run yet.
 #[derive(Default)]
@@ -41,11 +43,14 @@ pub(crate) struct Config {
     /// The files that it was read from.
     pub inputs: Vec<PathBuf>,
     pub digest: Digest,
+    /// Those found while reading, until [`Self::prepare`] hands them on.
+    warnings: Vec<ConfigError>,
 }
 
 impl Config {
     /// The slow part of loading. Problems that need not stop a run go in `warnings`.
     pub(crate) async fn prepare(&mut self, warnings: &mut Vec<ConfigError>) -> Result<(), ConfigError> {
+        warnings.append(&mut self.warnings);
         if let Some(schema) = &self.item_schema {
             schema.prepare().await?;
         }
@@ -65,22 +70,39 @@ impl Document {
     pub(crate) fn read(&self, options: &Options) -> Result<Config, ConfigError> {
         let folder = self.path().map(Folder::around);
         // A file may hold a whole request or answer of the hosted service.
-        let mut wrappers = WRAPPERS.iter().filter(|_| folder.is_some() && self.value.get("type").is_none());
-        let inner = wrappers.find_map(|keys| {
-            keys.iter()
-                .try_fold((Place::default(), &self.value), |(at, value), key| Some((at.key(key), value.get(key)?)))
-        });
-        let (place, top) = inner.unwrap_or((Place::default(), &self.value));
-        let config = read_top(&Fields::outermost(options, folder.as_ref(), self.as_typed.as_ref()), &place, top)?;
+        let mut wrappers = WRAPPERS.into_iter().filter(|_| folder.is_some() && self.value.get("type").is_none());
+        let inner = wrappers.find_map(|keys| Some((keys, within(&self.value, keys)?)));
+        let (keys, top) = inner.unwrap_or((&[], &self.value));
+        let place = keys.iter().fold(Place::default(), |place, key| place.key(key));
+        let as_typed = self.as_typed.as_ref().and_then(|whole| within(whole, keys));
+        let warnings = RefCell::default();
+        let outer = Fields::outermost(options, folder.as_ref(), self.as_typed.as_ref(), &warnings);
+        match self.repeated_key.clone() {
+            Some(repeat) if is_hosted(top) => outer.warn(repeat.with_hint("the last one counts")),
+            Some(repeat) => return Err(repeat),
+            None => {}
+        }
+        let config = read_top(&outer, &place, top)?;
         let inputs = folder.map(Folder::into_inputs).unwrap_or_default();
         let (home, named) = match inputs.split_first() {
             Some((itself, named)) => (folder_of(itself), named),
             None => (Path::new(""), &[][..]),
         };
-        let digest = digest::of_grader(top, home, named, &options.limits)
+        let digest = digest::of_grader(top, as_typed, home, named, &options.limits)
             .map_err(|error| Place::default().error(format!("cannot read a file that the grader names: {error}")))?;
-        Ok(Config { inputs, digest, ..config })
+        Ok(Config { inputs, digest, warnings: warnings.into_inner(), ..config })
     }
+}
+
+fn within<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a Value> {
+    keys.iter().try_fold(value, |value, key| value.get(key))
+}
+
+fn is_hosted(config: &Value) -> bool {
+    let has_hosted_type =
+        |grader: &Value| grader.get("type").and_then(Value::as_str).is_some_and(|name| HOSTED_TYPES.contains(&name));
+    let graders = config.as_array().unwrap_or(std::slice::from_ref(config));
+    config.get("testing_criteria").is_some() || graders.iter().all(has_hosted_type)
 }
 
 fn read_top(outer: &Fields, place: &Place, value: &Value) -> Result<Config, ConfigError> {

@@ -86,8 +86,7 @@ impl<'a> Outline<'a> {
     fn curly_quotes(&self, node: &Node) -> Option<u64> {
         match &node.value {
             Shape::Scalar(_) => {
-                let is_curly = |typed: &&str| typed.starts_with(['“', '‘', '„']) && typed.ends_with(['”', '’', '“']);
-                let typed = self.typed(node).filter(is_curly)?;
+                let typed = self.typed(node).filter(|typed| is_one_quotation(typed))?;
                 (label(&self.value(node, Reading::Values)) == typed).then(|| node.defined.line())
             }
             Shape::List(elements) => elements.iter().find_map(|element| self.curly_quotes(element)),
@@ -127,6 +126,12 @@ impl<'a> Outline<'a> {
         let (start, length) = (usize::try_from(span.byte_offset()?).ok()?, usize::try_from(span.byte_len()?).ok()?);
         self.text.get(start..start + length)
     }
+}
+
+/// Whether one pair of curly quotes encloses `text`, as it does not in `“Good” means “right”`.
+fn is_one_quotation(text: &str) -> bool {
+    let inside = |open| text.strip_prefix(open)?.strip_suffix(['”', '’', '“']);
+    ['“', '‘', '„'].into_iter().any(|open| inside(open).is_some_and(|inside| !inside.contains(open)))
 }
 
 /// The key of a map that has only one, with no value.

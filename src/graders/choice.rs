@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use futures_util::future::BoxFuture;
 
 use super::setup::{ConfigError, Fields};
-use super::template::Template;
+use super::template::{Items, Template};
 use super::{Call, Kind, Stop, both};
 use crate::json::{Object, Value};
 use crate::outcome::Scored;
@@ -92,11 +92,14 @@ fn not_a_choice(text: &str, choices: &[String]) -> String {
 
 impl Choice {
     fn accepted(&self, call: &Call) -> Result<Vec<usize>, Stop> {
-        let answers = self.expected.render_each(call.row)?;
+        let Items { texts: answers, cell } = self.expected.render_items(call.row)?;
+        if let Some(choice) = cell.and_then(|cell| self.spellings.find(cell)) {
+            return Ok(vec![choice]);
+        }
         let find = |answer: &str| {
-            self.spellings
-                .find(answer)
-                .ok_or_else(|| Stop::template(format!("the expected answer {}", not_a_choice(answer, &self.choices))))
+            self.spellings.find(answer).ok_or_else(|| {
+                self.expected.fault(format!("the expected answer {}", not_a_choice(answer, &self.choices)))
+            })
         };
         answers.iter().map(|answer| find(answer)).collect()
     }

@@ -44,7 +44,7 @@ impl Kind for Embedding {
             let (input, references) = both(self.input.render(call.row), self.reference.render_each(call.row))?;
             // Servers refuse empty text, and an empty answer must not escape as an error.
             if references.iter().any(|reference| reference.trim().is_empty()) {
-                return Err(Stop::template("a reference is empty, so it has no embedding"));
+                return Err(self.reference.fault("a reference is empty, so it has no embedding"));
             }
             if input.trim().is_empty() {
                 return Err(Stop::miss("the response is empty"));
@@ -60,7 +60,9 @@ impl Kind for Embedding {
             if similarities.len() > 1 {
                 call.details.insert("scores", Value::Array(similarities.into_iter().map(Value::Float).collect()));
             }
-            Ok(Scored { score: self.threshold.map_or(best, |threshold| (best >= threshold).into()), reason: None })
+            let missed = self.threshold.filter(|&threshold| best < threshold);
+            let reason = missed.map(|threshold| format!("the similarity, {best}, is below {threshold}"));
+            Ok(Scored { score: if self.threshold.is_some() { missed.is_none().into() } else { best }, reason })
         })
     }
 

@@ -7,7 +7,7 @@ use super::setup::{ConfigError, Fields};
 use super::template::Template;
 use super::{Call, Kind, Stop};
 use crate::json::{self, Value};
-use crate::outcome::Scored;
+use crate::outcome::{ErrorKind, Scored};
 
 struct JsonSchema {
     response: Template,
@@ -45,7 +45,13 @@ impl Kind for JsonSchema {
             if !is_strict(&value) {
                 return Err(Stop::miss("the response is not JSON: it has a number that is not finite"));
             }
-            let reason = self.schema.violation(&value).await?;
+            let reason = self.schema.violation(&value).await.map_err(|error| match error.kind {
+                // A response must not escape its fail by being too long or too deep.
+                ErrorKind::TimeLimit | ErrorKind::MemoryLimit => {
+                    Stop::miss(format!("the response cannot be checked: {}", error.message))
+                }
+                _ => error.into(),
+            })?;
             Ok(Scored { score: reason.is_none().into(), reason })
         })
     }

@@ -17,6 +17,8 @@ const KEYS_SHOWN: usize = 12;
 pub(super) struct Path {
     pub text: String,
     pub in_sample: bool,
+    /// Whether a `*_field` key named this, and not a placeholder.
+    pub is_field: bool,
     /// A field of the row that is taken, if it exists, without following the steps.
     field: Option<String>,
     /// Each step, with the length of the text that leads up to it.
@@ -54,7 +56,7 @@ impl Path {
         {
             return Err(format!("a sample has no `{key}`\nhint: did you mean `{meant}`?"));
         }
-        Ok(Self { text: text.to_owned(), in_sample, field: None, steps })
+        Ok(Self { text: text.to_owned(), in_sample, is_field: false, field: None, steps })
     }
 
     /// As [`Self::parse`], but `completion` is the model's output, and any other bare name is in the item.
@@ -71,10 +73,10 @@ impl Path {
     /// The value of a `*_field` key: a field's name as it stands, or else a path.
     pub(super) fn field(name: &str) -> Result<Self, String> {
         let path = match split_name(name) {
-            ("item" | "sample", rest) if !rest.is_empty() => return Self::parse(name),
+            ("item" | "sample", rest) if !rest.is_empty() => return Ok(Self { is_field: true, ..Self::parse(name)? }),
             _ => Self::parse(&format!("item.{name}")).unwrap_or_else(|_| Self::of_key("item", name)),
         };
-        Ok(Self { field: Some(name.to_owned()), ..path })
+        Ok(Self { is_field: true, field: Some(name.to_owned()), ..path })
     }
 
     /// The value of a `response_field`. In a row of another shape, the usual names still mean the output.
@@ -90,14 +92,15 @@ impl Path {
         Self::of_key("sample", "output_text")
     }
 
-    /// Whether a `*_field` key named this in the row's own data.
-    pub(super) fn is_field(&self) -> bool {
-        self.field.is_some()
-    }
-
     fn of_key(namespace: &str, key: &str) -> Self {
         let steps = vec![(Step::Key(key.to_owned()), namespace.len())];
-        Self { text: format!("{namespace}.{key}"), in_sample: namespace == "sample", field: None, steps }
+        Self {
+            text: format!("{namespace}.{key}"),
+            in_sample: namespace == "sample",
+            is_field: false,
+            field: None,
+            steps,
+        }
     }
 
     /// The value in `row`. What the model's output lacks is a miss; anything else is an error.

@@ -73,7 +73,7 @@ impl StringCheck {
         };
         let texts: Vec<_> = texts.into_iter().map(|text| self.tidying.apply(text)).collect();
         if self.references == References::Phrases && texts.iter().any(|text| text.is_empty()) {
-            return Err(Stop::template("an expected phrase is empty, so any response would include it"));
+            return Err(self.reference.fault("an expected phrase is empty, so any response would include it"));
         }
         Ok(texts)
     }

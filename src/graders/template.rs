@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::path::{NAMESPACES, Path, list_in};
-use super::setup::{ConfigError, Fields};
+use super::setup::{ConfigError, Fields, Place};
 use super::stop::{Stop, all};
 use crate::failure::size;
 use crate::json::{Text, Value};
@@ -27,6 +27,13 @@ enum Piece {
     Response(Path),
 }
 
+/// The items of a list that a lone placeholder names, or else the one text.
+pub(super) struct Items<'a> {
+    pub texts: Vec<Cow<'a, Text>>,
+    /// The table's cell, if that spelt the list.
+    pub cell: Option<&'a Text>,
+}
+
 /// The bytes that rendering has taken so far.
 #[derive(Default)]
 pub(super) struct Room(Cell<usize>);
@@ -45,12 +52,21 @@ impl Room {
 impl Template {
     /// Reads the template under a required `key`.
     pub(super) fn read(fields: &mut Fields, key: &'static str) -> Result<Self, ConfigError> {
-        let template = Self::parse(fields.required(key)?, Path::parse).map_err(|problem| fields.error(key, problem))?;
+        let template = Self::hosted(fields.required(key)?, &fields.place(key), fields)?;
         Ok(match key {
             "input" => fields.compared.input.insert(template).clone(),
             "reference" => fields.compared.reference.insert(template).clone(),
             _ => template,
         })
+    }
+
+    /// Parses the `text` at `place` in a hosted type. That service took single braces as text, so they only earn a warning.
+    pub(super) fn hosted(text: &str, place: &Place, fields: &Fields) -> Result<Self, ConfigError> {
+        let template = Self::split(text, Path::parse).map_err(|problem| place.error(problem))?;
+        if let Some(slip) = template.slip(Path::parse) {
+            fields.warn(place.error(slip));
+        }
+        Ok(template)
     }
 
     /// The response that a suite's grader looks at: its `response_field`, or else the model's output.
@@ -81,6 +97,11 @@ impl Template {
     /// Parses `text`, with `path` to read the inside of each placeholder. Double braces around
     /// anything but a name, such as JSON in a prompt, are literal.
     pub(super) fn parse(text: &str, path: impl Fn(&str) -> Result<Path, String>) -> Result<Self, String> {
+        let template = Self::split(text, &path)?;
+        template.slip(path).map_or(Ok(template), Err)
+    }
+
+    fn split(text: &str, path: impl Fn(&str) -> Result<Path, String>) -> Result<Self, String> {
         let mut pieces = Vec::new();
         let mut literal_start = 0;
         let mut at = 0;
@@ -103,15 +124,16 @@ impl Template {
         }
         pieces.push(Piece::Literal(text[literal_start..].into()));
         pieces.retain(|piece| !matches!(piece, Piece::Literal(text) if text.is_empty()));
+        Ok(Self(pieces))
+    }
+
+    /// What to say of literal text that looks meant as a placeholder.
+    fn slip(&self, path: impl Fn(&str) -> Result<Path, String>) -> Option<String> {
         let literals =
-            pieces.iter().filter_map(|piece| if let Piece::Literal(text) = piece { Some(text) } else { None });
-        match literals.filter_map(|literal| short_of_braces(literal, pieces.len() == 1)).find(|name| path(name).is_ok())
-        {
-            Some(name) => {
-                Err(format!("`{name}` would be taken as plain text\nhint: a placeholder is written {{{{ {name} }}}}"))
-            }
-            None => Ok(Self(pieces)),
-        }
+            self.0.iter().filter_map(|piece| if let Piece::Literal(text) = piece { Some(text) } else { None });
+        let mut names = literals.filter_map(|literal| short_of_braces(literal, self.0.len() == 1));
+        let name = names.find(|name| path(name).is_ok())?;
+        Some(format!("`{name}` is plain text here\nhint: a placeholder is written {{{{ {name} }}}}"))
     }
 
     /// The text for `row`. A value that is not a string is spelt as JSON.
@@ -128,33 +150,45 @@ impl Template {
         Ok(Cow::Owned(Text::from_wtf8(texts.iter().map(|text| text.wtf8()).collect::<Vec<_>>().concat())))
     }
 
-    /// The accepted answers for `row`: the items of a list that a lone placeholder names, or else the one text.
+    /// The accepted answers for `row`. A cell that spells a list may also be the answer itself.
     pub(super) fn render_each<'a>(&'a self, row: &'a Row) -> Result<Vec<Cow<'a, Text>>, Stop> {
+        let Items { mut texts, cell } = self.render_items(row)?;
+        texts.extend(cell.map(Cow::Borrowed));
+        Ok(texts)
+    }
+
+    pub(super) fn render_items<'a>(&'a self, row: &'a Row) -> Result<Items<'a>, Stop> {
         let [Piece::Placeholder(path)] = &self.0[..] else {
-            return Ok(vec![self.render(row)?]);
+            return Ok(Items { texts: vec![self.render(row)?], cell: None });
         };
         let texts: Vec<_> = match path.resolve(row)? {
             Cow::Borrowed(Value::Array(items)) => items.iter().map(Cow::Borrowed).map(spelt).collect(),
             Cow::Owned(Value::Array(items)) => items.into_iter().map(Cow::Owned).map(spelt).collect(),
-            // In JSON such a string may be the answer itself, but a cell has no other way to hold a list.
+            // In JSON such a string is the answer itself, but a cell has no other way to hold a list.
             Cow::Borrowed(Value::String(cell))
                 if row.from_table
                     && !path.in_sample
                     && let Some(items) =
-                        list_in(cell, &path.text, |it| it.as_str().is_some()).map_err(Stop::template)? =>
+                        list_in(cell, &path.text, |it| it.as_str().is_some()).map_err(Stop::template)?
+                    && !items.is_empty() =>
             {
-                items.into_iter().map(Cow::Owned).map(spelt).collect()
+                return Ok(Items { texts: items.into_iter().map(Cow::Owned).map(spelt).collect(), cell: Some(cell) });
             }
             // pandas writes a missing value as NaN.
-            other if path.is_field() && (other.is_null() || other.as_f64().is_some_and(f64::is_nan)) => {
-                return Err(path.fault(format!("`{}` is {other}, so no answer could match", path.text), None));
+            other if path.is_field && (other.is_null() || other.as_f64().is_some_and(f64::is_nan)) => {
+                return Err(self.fault(format!("`{}` is {other}, so no answer could match", path.text)));
             }
             other => vec![spelt(other)],
         };
         if texts.is_empty() {
-            return Err(path.fault(format!("`{}` is an empty list, so no answer could match", path.text), None));
+            return Err(self.fault(format!("`{}` is an empty list, so no answer could match", path.text)));
         }
-        Ok(texts)
+        Ok(Items { texts, cell: None })
+    }
+
+    /// Blames the model for a text that is of no use, if it had a part in it, and otherwise the data.
+    pub(super) fn fault(&self, message: impl Into<String>) -> Stop {
+        if self.shows_output() { Stop::miss(message) } else { Stop::template(message) }
     }
 }
 

@@ -98,6 +98,19 @@ fn the_graders_hash_covers_its_files_and_limits_but_not_its_place_or_cases() {
 }
 
 #[test]
+fn the_graders_hash_covers_how_yaml_is_spelt() {
+    let hashed = |config: &str, spellings: [&str; 3]| {
+        let result = |typed| grade("g.yaml", &config.replace('@', typed), r#"{"output": "a"}"#).results().remove(0);
+        alike(&spellings.map(result), "grader")
+    };
+    let same = "{type: string_check, operation: eq, input: a, reference: @}";
+    for config in [same, &format!("[{same}]"), &format!("grader: {same}"), "{type: choice, choices: [a, @]}"] {
+        assert_eq!(hashed(config, ["1.1", "1.10", "1.1 "]), [0, 1, 0]);
+    }
+    assert_eq!(hashed(same, ["{{ item.a }}", "{{ item.b }}", "{{item.a}}"]), [0, 1, 0]);
+}
+
+#[test]
 fn a_long_output_is_written_once_and_cut() {
     let row = json!({"want": "a", "output": format!("<{}>", "é".repeat(500_000))}).to_string();
     let run = grade("g.json", &format!("[{SAME}, {SAME}, {SAME}]"), &row);

@@ -117,6 +117,7 @@ fn configs_load_as_people_save_them() {
         ("g.yaml", "type: python\npath: code\\one.py\nfiles: [code\\one.py]".to_owned()),
         ("g.yaml", "type: regex\ndescription: “Fine”\npattern: |\n  (?x) y e s".to_owned()),
         ("g.yaml", "{type: choice, expected_field: want, choices: [yes, '“no”', \"‘maybe’\"]}".to_owned()),
+        ("g.yaml", "type: regex\npattern: “no”|yes|“maybe”".to_owned()),
         ("g.json", format!(r#"{{"$schema": "suite.json", "graders": [{SAME}]}}"#)),
         ("g.json", format!(r#"{{"grader": {SAME}, "model_sample": "no"}}"#)),
         ("g.json", format!(r#"{{"method": {{"type": "reinforcement", "reinforcement": {{"grader": {SAME}}}}}}}"#)),
@@ -178,6 +179,39 @@ fn an_item_schemas_patterns_cannot_outlast_the_time_limit() {
         &[&format!("{{{long}: 1}}"), "{\"a\": 1}"],
     )
     .assert_outcomes(&json!(["time_limit", 1]));
+}
+
+#[test]
+fn an_item_schemas_patterns_may_look_around() {
+    let long = |start: &str| format!("\"{start}{}\"", "é".repeat(2000));
+    check_items(&json!({"0": {"pattern": r"^(?!x)\p{L}+$"}}), &["\"éa\"", "\"xa\"", "\"a1\"", &long("a"), &long("x")])
+        .assert_outcomes(&json!([1, "bad_row", "bad_row", 1, "bad_row"]));
+    check_items(&json!({"0": {"pattern": "^(?<n>a)(?!x)"}}), &["\"ab\"", "\"ax\"", &long("a")])
+        .assert_outcomes(&json!([1, "bad_row", 1]));
+    let keys = |pattern: &str| json!({"0": {"patternProperties": {pattern: true}, "additionalProperties": false}});
+    check_items(&keys("^(?!x)"), &["{\"a\": 1}", "{\"x\": 1}", &format!("{{{}: 1}}", long("a"))])
+        .assert_outcomes(&json!([1, "bad_row", "time_limit"]));
+    check_items(&keys(r"^(a+)+\1$"), &["{\"aa\": 1}", &format!("{{\"{}!\": 1}}", "a".repeat(60))])
+        .assert_outcomes(&json!([1, "bad_row"]));
+}
+
+#[test]
+fn what_the_hosted_service_took_loads_with_a_warning() {
+    let like =
+        r#"{"type": "string_check", "operation": "like", "input": "{sample.output_text}", "reference": "{sample"}"#;
+    for (config, warning) in [
+        (like.to_owned(), "g.json:1: input: `sample.output_text` is plain text"),
+        (like.replace("{sample.output_text}", "{item.want}").replace("{sample", "{item"), "is written {{ item.want }}"),
+        (SAME.replace("\"name\"", "\"operation\": \"ne\", \"name\""), "g.json:1: the key `operation` is given twice"),
+    ] {
+        let run = grade("g.json", &config, ROW);
+        run.assert_outcomes(&json!([1]));
+        assert!(run.stderr.contains(warning), "{run:#?}");
+    }
+    let judge =
+        r#"{"type": "score_model", "model": "m", "input": [{"role": "user", "content": "“{sample.output_text}”"}]}"#;
+    let run = Project::with(&[("g.json", judge)]).run("validate g.json");
+    assert!(run.code == Some(0) && run.stderr.contains("input[0].content: `sample.output_text` is plain"), "{run:#?}");
 }
 
 #[test]

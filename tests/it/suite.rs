@@ -119,7 +119,7 @@ fn no_pattern_outlasts_the_time_limit() {
     );
     check(
         &format!("{{type: json_schema, schema: {{pattern: '^(?=a)(a+)+$'}}, {limits}}}"),
-        &json!([[format!("\"{stuck}\""), 0, "time_limit"], ["\"aa\"", 0, 1]]),
+        &json!([[format!("\"{stuck}\""), 0, 0], ["\"aa\"", 0, 1]]),
     );
 }
 
@@ -156,7 +156,50 @@ fn a_schema_checks_strict_json_formats_and_patterns() {
     );
     refuses("{type: json_schema, schema: {$ref: other.json}}", "graders[0].schema");
     refuses("{type: json_schema, schema: {pattern: '(a'}}", "cannot use the pattern");
-    refuses("{type: json_schema, schema: {patternProperties: {'^(?!x)': false}}}", "cannot use the pattern");
+    refuses("{type: json_schema, schema: {patternProperties: {'(a': false}}}", "cannot use the pattern");
+}
+
+#[test]
+fn a_response_that_is_too_much_for_a_schema_fails() {
+    let optional = json!({"anyOf": [{"$ref": "#/$defs/text"}, {"type": "null"}]});
+    let properties: Value = (0..300).map(|number| (format!("p{number}"), optional.clone())).collect();
+    let wide = json!({"type": "object", "properties": properties, "$defs": {"text": {"type": "string"}}});
+    let long = "a".repeat(1 << 20);
+    for (schema, response, reason) in [
+        (wide, "[".repeat(900) + &"]".repeat(900), "memory limit"),
+        (json!({"patternProperties": {"^a+b": true}}), json!({&long: 1}).to_string(), "time limit"),
+        (json!({"pattern": r"^\p{L}{1,64}$"}), json!(long).to_string(), "does not match"),
+        (json!({"pattern": r"(?<n>a)\k<n>b"}), json!(long).to_string(), "time limit"),
+    ] {
+        let grader = json!({"type": "json_schema", "schema": schema, "limits": {"time": "1s"}});
+        let run = pairs(&grader.to_string(), &json!([[response]]));
+        run.assert_outcomes(&json!([0]));
+        let given = run.results()[0]["graders"]["json_schema"]["reason"].to_string();
+        assert!(given.contains(reason), "{given}");
+    }
+}
+
+#[test]
+fn a_useless_reference_is_a_fail_if_the_model_wrote_it() {
+    let references = ["\"\"", "[\"\"]", "[]", "null", "NaN"];
+    let rows =
+        references.map(|it| format!("{{\"quote\": {it}, \"output\": {}}}\n", json!(format!("{{\"quote\": {it}}}"))));
+    for (grader, error) in [
+        ("type: includes, expected_field", "template"),
+        ("type: choice, choices: [a, b], expected_field", "template"),
+        ("type: fact, expected_field", "template"),
+        ("type: semantic_similarity, expected_field", "template"),
+        ("type: code_exec, tests_field", "bad_row"),
+    ] {
+        for (field, outcome) in [("sample.output_json.quote", json!(0)), ("item.quote", json!(error))] {
+            let config = format!("{{{grader}: {field}}}");
+            let project = Project::with(&[("g.yaml", &config), ("rows.jsonl", &rows.concat())]);
+            let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+            let mut command = project.command("run g.yaml rows.jsonl -o -");
+            command.env("OPENAI_BASE_URL", format!("http://{}/v1", server.local_addr().unwrap()));
+            Run::of(command.env("OPENAI_API_KEY", "unused")).assert_outcomes(&vec![outcome; references.len()].into());
+        }
+    }
 }
 
 #[test]
@@ -177,15 +220,23 @@ fn a_list_in_a_cell_is_a_list_but_a_string_in_json_is_not() {
 b,"[""a"", ""b""]"
 1,"[1, 2]"
 "[1, 2]","[1, 2]"
-b,"['a', 'b']""#;
-    run("type: exact_match", answers).assert_outcomes(&json!([1, 0, 1, "template"]));
+b,"['a', 'b']"
+"[""a"", ""b""]","[""a"", ""b""]"
+[],[]
+b,[]"#;
+    run("type: exact_match", answers).assert_outcomes(&json!([1, 0, 1, "template", 1, 1, 0]));
+    run("{type: choice, choices: [a, b]}", "output,ideal\nb,\"[\"\"a\"\", \"\"b\"\"]\"").assert_outcomes(&json!([1]));
     check("{type: exact_match}", &json!([["b", r#"["b"]"#, 0], [r#"["b"]"#, r#"["b"]"#, 1]]));
     let tests = r#"output,entry,in,out
 print(input()),,"[""a"", ""b""]","[""a"", ""c""]"
 print(input()),,"[1, 2]","[1, 2]"
-f = abs,f,"[[-1], [2]]","[1, 2]""#;
+f = abs,f,"[[-1], [2]]","[1, 2]"
+print([]),,a,[]
+print([input()]),,a,['a']
+print(len(input())),,[],2
+print([]),,[],[]"#;
     run("{type: code_exec, entry_point_field: entry, test_inputs_field: in, expected_field: out}", tests)
-        .assert_outcomes(&json!([0.5, 1, 1]));
+        .assert_outcomes(&json!([0.5, 1, 1, 1, 1, 1, "bad_row"]));
 }
 
 #[test]

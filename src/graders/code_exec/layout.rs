@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::graders::Stop;
 use crate::graders::path::{Path, list_in};
 use crate::graders::setup::{ConfigError, Fields};
+use crate::graders::{Stop, both};
 use crate::json::{Text, Value};
 use crate::outcome::{ErrorKind, GradeError};
 use crate::python::Context;
@@ -73,20 +73,31 @@ impl Layout {
             }
             // A data set that mixes the two styles leaves the entry point of its programs empty.
             Style::Pairs { inputs, expected } if context.entry_point.is_empty() => {
+                // A program may print a list, so a cell holds several tests only if the inputs do.
+                let unpack = row.from_table
+                    && inputs.listed(row).is_some_and(|count| count > 0 || expected.listed(row) == Some(0));
                 let [inputs, expected] =
-                    [inputs, expected].map(|it| it.list(row, row.from_table, "a string", |it| it.as_str().is_some()));
-                Cases::Pairs { inputs: inputs?, expected: expected? }
+                    [inputs, expected].map(|it| it.list(row, unpack, "a string", |it| it.as_str().is_some()));
+                let (inputs, expected) = both(inputs, expected)?;
+                Cases::Pairs { inputs, expected }
             }
-            Style::Pairs { inputs, expected } => Cases::Pairs {
-                inputs: inputs.list(row, row.from_table, "a list of arguments", |it| it.as_array().is_some())?,
-                expected: expected.list(row, row.from_table, "a value", |_| true)?,
-            },
+            Style::Pairs { inputs, expected } => {
+                let (inputs, expected) = both(
+                    inputs.list(row, row.from_table, "a list of arguments", |it| it.as_array().is_some()),
+                    expected.list(row, row.from_table, "a value", |_| true),
+                )?;
+                Cases::Pairs { inputs, expected }
+            }
         };
-        if let Cases::Pairs { inputs, expected } = &cases
+        if let (Style::Pairs { inputs: first, expected: second }, Cases::Pairs { inputs, expected }) =
+            (&self.style, &cases)
             && inputs.len() != expected.len()
         {
             let (inputs, expected) = (inputs.len(), expected.len());
-            return Err(bad_row(format!("the numbers of inputs ({inputs}) and expected results ({expected}) differ")));
+            let blamed = if first.path.in_sample { first } else { second };
+            return Err(
+                blamed.fault(format!("the numbers of inputs ({inputs}) and expected results ({expected}) differ"))
+            );
         }
         Ok((cases, context))
     }
@@ -113,7 +124,7 @@ impl Field {
             Value::Array(lines) => lines.iter().map(Value::as_str).collect(),
             other => other.as_str().map(|text| vec![text]),
         };
-        let wrong = || bad_row(format!("`{}` must be a string, not {}", self.name, value.kind()));
+        let wrong = || self.fault(format!("`{}` must be a string, not {}", self.name, value.kind()));
         Ok(lines.ok_or_else(wrong)?.join("\n").into())
     }
 
@@ -135,19 +146,34 @@ impl Field {
                     .filter(|_| unpack)
                     .map(|text| list_in(text, name, |it| it.as_str().is_some() || fits(it)))
                     .transpose();
-                packed.map_err(bad_row)?.flatten().unwrap_or_else(|| vec![one.into_owned()]).into()
+                packed
+                    .map_err(|problem| self.fault(problem))?
+                    .flatten()
+                    .unwrap_or_else(|| vec![one.into_owned()])
+                    .into()
             }
-            other => return Err(bad_row(format!("`{name}` must be a list, not {}", other.kind()))),
+            other => return Err(self.fault(format!("`{name}` must be a list, not {}", other.kind()))),
         };
         if let Some(at) = list.iter().position(|item| !fits(item)) {
             let found =
                 if list[at].as_str().is_some_and(|text| text.trim().is_empty()) { "blank" } else { list[at].kind() };
-            return Err(bad_row(format!("test {} in `{name}` must be {what}, not {found}", at + 1)));
+            return Err(self.fault(format!("test {} in `{name}` must be {what}, not {found}", at + 1)));
         }
-        if list.is_empty() { Err(bad_row(format!("`{name}` holds no tests"))) } else { Ok(list) }
+        if list.is_empty() { Err(self.fault(format!("`{name}` holds no tests"))) } else { Ok(list) }
     }
-}
 
-fn bad_row(message: String) -> Stop {
-    GradeError::new(ErrorKind::BadRow, message).into()
+    /// How many strings the field lists, if it is a list or spells one.
+    fn listed(&self, row: &Row) -> Option<usize> {
+        match &*self.path.resolve(row).ok()? {
+            Value::Array(items) => Some(items.len()),
+            // One that is spelt wrongly counts, so that `list` says what is wrong.
+            other => list_in(other.as_str()?, &self.name, |it| it.as_str().is_some())
+                .map_or(Some(1), |items| Some(items?.len())),
+        }
+    }
+
+    /// Blames the model if it wrote this field, and otherwise the row.
+    fn fault(&self, message: String) -> Stop {
+        if self.path.in_sample { Stop::miss(message) } else { GradeError::new(ErrorKind::BadRow, message).into() }
+    }
 }

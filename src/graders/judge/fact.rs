@@ -13,6 +13,7 @@ use crate::graders::{Call, Kind, Stop};
 use crate::json::{Object, Value};
 use crate::judge::{Chat, Receipt};
 use crate::outcome::Scored;
+use crate::row::Row;
 
 const TASK: &str = "Decide, for each fact below, whether the response states it. Other wording counts if it means the \
     same. A fact that the response leaves out or contradicts is not present. Do not use your own knowledge.";
@@ -53,13 +54,10 @@ impl Kind for Fact {
             let row = call.row;
             let facts = {
                 let room = Room::default();
-                all(self.facts.iter().map(|facts| all(facts.render_each(row)?.into_iter().map(|fact| room.take(fact)))))
+                all(self.facts.iter().map(|template| facts_in(template, row, &room)))
             };
             let (response, facts) = both(self.response.render(row), facts)?;
-            let facts: Vec<_> = facts.iter().flatten().flat_map(|text| unlisted(text)).collect();
-            if facts.is_empty() || facts.iter().any(|fact| fact.trim().is_empty()) {
-                return Err(Stop::template("an expected fact is empty"));
-            }
+            let facts: Vec<_> = facts.into_iter().flatten().collect();
             let keys: Vec<_> = (1..=facts.len()).map(|number| format!("fact_{number}")).collect();
             let listed: Vec<_> = keys.iter().zip(&facts).map(|(key, fact)| format!("{key}: {fact}")).collect();
             let content = [TASK, &listed.join("\n"), &enclosed(&response), FORM].join("\n\n");
@@ -83,6 +81,15 @@ impl Kind for Fact {
     fn prepare<'a>(&'a mut self, warnings: &'a mut Vec<ConfigError>) -> BoxFuture<'a, Result<(), ConfigError>> {
         self.model.prepare(warnings)
     }
+}
+
+fn facts_in(template: &Template, row: &Row, room: &Room) -> Result<Vec<String>, Stop> {
+    let texts = all(template.render_items(row)?.texts.into_iter().map(|text| room.take(text)))?;
+    let facts: Vec<_> = texts.iter().flat_map(|text| unlisted(text)).collect();
+    if facts.is_empty() || facts.iter().any(|fact| fact.trim().is_empty()) {
+        return Err(template.fault("an expected fact is empty"));
+    }
+    Ok(facts)
 }
 
 /// The facts in `text`. No fact is itself a list, so one is unpacked in any row.

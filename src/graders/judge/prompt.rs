@@ -150,7 +150,7 @@ impl Message {
 impl Part {
     fn read<'a>(outer: &Fields<'a>, place: Place, value: &'a Value) -> Result<Self, ConfigError> {
         if let Some(text) = value.as_str() {
-            return Ok(Self(Medium::Text, Template::parse(text, Path::parse).map_err(|problem| place.error(problem))?));
+            return Ok(Self(Medium::Text, Template::hosted(text, &place, outer)?));
         }
         let mut fields = outer.nested(place, value)?;
         let part = match word(&mut fields, "type", ["input_text", "output_text", "input_image", "input_audio"])? {

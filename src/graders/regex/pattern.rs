@@ -18,6 +18,8 @@ pub(in crate::graders) struct Pattern {
     twin: Option<Twin>,
     /// What `search.py` reads: the pattern and the group.
     request: Value,
+    /// The Python module that searches.
+    module: &'static str,
     script: OnceCell<Script>,
     runtime: Runtime,
     limits: Limits,
@@ -29,7 +31,18 @@ impl Pattern {
     pub(crate) fn new(source: &str, group: Value, fields: &Fields) -> Self {
         let (runtime, limits) = (fields.options().runtime.clone(), fields.limits().clone());
         let (twin, lane) = (Twin::of(source, &group), fields.options().lanes.lane());
-        Self { twin, request: vec![source.into(), group].into(), script: OnceCell::new(), runtime, limits, lane }
+        let request = vec![source.into(), group].into();
+        Self { twin, request, module: "re", script: OnceCell::new(), runtime, limits, lane }
+    }
+
+    /// A JSON Schema's pattern may hold `\p{L}` or `(?<name>...)`, which `regex` knows and `re` does not.
+    pub(crate) fn of_schema(source: &str, fields: &Fields) -> Self {
+        Self { module: "regex", ..Self::new(source, Value::Null, fields) }
+    }
+
+    /// Whether Python refuses the pattern, as against failing to start.
+    pub(crate) async fn is_unknown_syntax(&self) -> bool {
+        matches!(self.load().await, Err(LoadError::Grader(_)))
     }
 
     /// Refuses a pattern that Python would refuse, or that lacks the group.
@@ -57,18 +70,25 @@ impl Pattern {
         }
     }
 
-    async fn script(&self) -> Result<&Script, String> {
+    async fn load(&self) -> Result<&Script, LoadError> {
         let load = || {
             let files = vec![("pattern.json".to_owned(), self.request.to_string().into_bytes())];
-            let source = Source { name: "search.py".to_owned(), text: include_str!("search.py").to_owned(), files };
+            // Only a plain import is in the snapshot, and any other would be repeated for each search.
+            let text = include_str!("search.py").replace("import re\n", &format!("import {} as re\n", self.module));
+            let source = Source { name: "search.py".to_owned(), text, files };
             Box::pin(Script::load(&self.runtime, source, &self.limits))
         };
-        self.script.get_or_try_init(load).await.map_err(|error| match error {
+        self.script.get_or_try_init(load).await
+    }
+
+    async fn script(&self) -> Result<&Script, String> {
+        self.load().await.map_err(|error| match error {
             LoadError::Setup(error) => error.to_string(),
             // The traceback is of our code, so only its last line concerns the user.
             LoadError::Grader(error) => {
-                let cause = error.message.lines().next_back().unwrap_or_default();
-                format!("cannot use the pattern: {}", cause.trim_start_matches("re.PatternError: "))
+                let last = error.message.lines().next_back().unwrap_or_default();
+                let class = last.split_once(": ").filter(|(class, _)| class.starts_with(self.module));
+                format!("cannot use the pattern: {}", class.map_or(last, |(_, cause)| cause))
             }
         })
     }

@@ -5,11 +5,9 @@
 mod patterns;
 mod slips;
 
-use std::time::Duration;
-
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ReferencingError, Validator};
-use patterns::{Engines, Patterns, Searches};
+use patterns::{Engines, KeyPatterns, Patterns, Searches};
 use serde_json::{Value as Strict, json};
 pub(super) use slips::slip_in;
 
@@ -43,8 +41,7 @@ pub(crate) struct Schema {
     /// recursive schema doubles the work at each level of the value.
     explainer: Option<Validator>,
     patterns: Patterns,
-    /// The library runs `patternProperties` itself, and at worst takes this long for each byte of a key.
-    per_key_byte: Duration,
+    key_patterns: KeyPatterns,
     hops: usize,
     limits: Limits,
     place: Place,
@@ -65,15 +62,15 @@ impl Schema {
         }
         let engines = Engines::within(limits.memory);
         let key_patterns = parts(&schema).filter_map(|part| part.get("patternProperties")).flat_map(keys);
-        let per_key_byte = engines.worst_per_byte(key_patterns).map_err(|problem| place.error(problem))?;
+        let key_patterns = engines.for_keys(key_patterns).map_err(|problem| place.error(problem))?;
         let built = with_stack((hops + depth(&schema)) * STACK_TO_COMPILE_A_HOP, || {
-            let options = engines.options().should_validate_formats(formats == Formats::Checked).offline();
+            let options = engines.options(&key_patterns).should_validate_formats(formats == Formats::Checked).offline();
             let validator = options.build(&schema).map_err(|error| unusable(&error))?;
             hide_branches(&mut schema);
             Ok((validator, options.build(&schema).ok()))
         });
         let (validator, explainer) = built.flatten().map_err(|problem| place.error(problem))?;
-        Ok(Self { validator, explainer, patterns: engines.finish(fields), per_key_byte, hops, limits, place })
+        Ok(Self { validator, explainer, patterns: engines.finish(fields), key_patterns, hops, limits, place })
     }
 
     pub(crate) async fn prepare(&self) -> Result<(), ConfigError> {
@@ -88,12 +85,9 @@ impl Schema {
             let message = "a value this deep could take the schema past the memory limit";
             return Err(GradeError::new(ErrorKind::MemoryLimit, message));
         }
-        if !self.per_key_byte.is_zero() {
-            let bytes = parts(&value).flat_map(keys).map(str::len).sum::<usize>();
-            if self.per_key_byte.saturating_mul(bytes.try_into().unwrap_or(u32::MAX)) > self.limits.time {
-                let message = "the schema's `patternProperties` could pass the time limit on keys this long";
-                return Err(GradeError::new(ErrorKind::TimeLimit, message));
-            }
+        if self.key_patterns.could_outlast(self.limits.time, parts(&value).flat_map(keys)) {
+            let message = "the schema's `patternProperties` could pass the time limit on keys this long";
+            return Err(GradeError::new(ErrorKind::TimeLimit, message));
         }
         let too_slow = || GradeError::new(ErrorKind::TimeLimit, "the schema's patterns passed the time limit");
         let checking = async {
@@ -133,10 +127,9 @@ fn unusable(error: &jsonschema::ValidationError) -> String {
         ValidationErrorKind::Referencing(ReferencingError::Unretrievable { uri, .. }) => {
             format!("the schema refers to `{uri}`, outside itself\nhint: copy that part under `$defs`")
         }
-        ValidationErrorKind::Format { format } if format == "regex" => format!(
-            "cannot use the pattern {}\nhint: it is malformed, or is a key of `patternProperties` that looks around",
-            error.instance()
-        ),
+        ValidationErrorKind::Format { format } if format == "regex" => {
+            format!("cannot use the pattern {}", error.instance())
+        }
         _ => match error.instance_path().as_str() {
             "" => format!("not a usable JSON Schema: {error}"),
             path => format!("not a usable JSON Schema: at {path}: {error}"),

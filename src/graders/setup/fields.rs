@@ -1,6 +1,7 @@
 //! [`Fields`] reads one object of a config. It notes each key that is asked for, so that
 //! [`Fields::finish`] can refuse the rest. [`Field`] is a type that a key may hold.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 
 use super::{ConfigError, Folder, Options, Place, Step};
@@ -23,13 +24,19 @@ pub(crate) struct Fields<'a> {
     folder: Option<&'a Folder>,
     /// The whole config, if it is YAML, with its numbers and booleans as the text that was typed.
     as_typed: Option<&'a Value>,
+    warnings: &'a RefCell<Vec<ConfigError>>,
     /// The input and reference templates that have been read from this object.
     pub compared: Compared,
 }
 
 impl<'a> Fields<'a> {
     /// What stands above the top of a config: no keys, and the run's own limits.
-    pub(crate) fn outermost(options: &'a Options, folder: Option<&'a Folder>, as_typed: Option<&'a Value>) -> Self {
+    pub(crate) fn outermost(
+        options: &'a Options,
+        folder: Option<&'a Folder>,
+        as_typed: Option<&'a Value>,
+        warnings: &'a RefCell<Vec<ConfigError>>,
+    ) -> Self {
         static EMPTY: Object = Object::new();
         let (place, limits) = (Place::default(), options.limits.clone());
         Self {
@@ -40,6 +47,7 @@ impl<'a> Fields<'a> {
             options,
             folder,
             as_typed,
+            warnings,
             compared: Compared::default(),
         }
     }
@@ -144,6 +152,11 @@ impl<'a> Fields<'a> {
 
     pub(crate) fn error(&self, key: &str, message: impl Display) -> ConfigError {
         self.place(key).error(message)
+    }
+
+    /// Notes a problem that need not stop a run.
+    pub(crate) fn warn(&self, warning: ConfigError) {
+        self.warnings.borrow_mut().push(warning);
     }
 
     /// The error for a required key that is absent, or more often misspelt.

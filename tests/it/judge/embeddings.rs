@@ -21,6 +21,7 @@ fn the_best_reference_counts_and_the_similarity_is_kept() {
     let run = server.grade(SEMANTIC, &rows, "");
     run.assert_outcomes(&json!([0, 1, 1, 0]));
     assert_eq!(detail(&run, "similarity"), json!([0.6, 0.8, 1.0, -1.0]));
+    assert_eq!(run.results()[0]["graders"]["judge"]["reason"], "the similarity, 0.6, is below 0.8");
     assert_eq!(detail(&run, "scores"), json!([null, [0.6, 0.8], null, null]));
     server.grade(COSINE, &rows, "").assert_outcomes(&json!([0.6, 0.8, 1, -1]));
     let mut models: Vec<_> = server.requests().iter().map(|request| request.body["model"].clone()).collect();
