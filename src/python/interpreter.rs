@@ -46,6 +46,8 @@ const SIGALRM: u32 = 14;
 /// The reference count that a 32-bit CPython gives an immortal object.
 const IMMORTAL: u32 = 5 << 28;
 const LARGEST_HOLE: u32 = 4 << 20;
+/// The most that dlmalloc leaves after its last block. It writes there, and never reads it.
+const HEAP_FOOTER: usize = 64;
 
 /// Offsets in a `bytes` object.
 const BYTES_LEN: u32 = 8;
@@ -97,6 +99,19 @@ pub(super) async fn plug_heap(instance: &mut Instance) -> Result<(), Stop> {
                 break;
             }
         }
+    }
+    Ok(())
+}
+
+/// Zeroes the free end of the heap, so that a snapshot need not hold it.
+pub(super) async fn clear_free_heap(instance: &mut Instance) -> Result<(), Stop> {
+    let block = allocated(instance.call("host_alloc", LARGEST_HOLE).await?)?;
+    instance.call::<_, ()>("free", block).await?;
+    // dlmalloc keeps a free block's size, and three flags, in the word before it.
+    let size = instance.bytes(block - 4, 4)?.try_into().map_or(0, u32::from_le_bytes) & !7;
+    let rest = instance.memory().len().saturating_sub(block as usize);
+    if rest <= size as usize + HEAP_FOOTER {
+        instance.bytes_mut(block, rest)?.fill(0);
     }
     Ok(())
 }

@@ -137,7 +137,8 @@ impl Machine {
         let objects: Vec<u32> = listed.as_chunks().0.iter().map(|&address| u32::from_le_bytes(address)).collect();
         interpreter::immortalise(&mut self.instance, &objects)?;
         interpreter::plug_heap(&mut self.instance).await?;
-        self.reserve_heap().await
+        self.reserve_heap().await?;
+        interpreter::clear_free_heap(&mut self.instance).await
     }
 
     pub(super) async fn reserve_heap(&mut self) -> Result<(), Stop> {
@@ -158,7 +159,7 @@ impl Machine {
     /// The same as [`snapshot`](Self::snapshot), as a patch on `base` if it is close to that.
     pub(super) fn patch_on(&self, base: &Layer) -> Result<Layer, Stop> {
         let Some(patch) = Patch::between(&base.snapshot, self.instance.memory(), STACK_TOP)? else {
-            return self.snapshot();
+            return self.trimmed_snapshot();
         };
         Ok(Layer { snapshot: base.snapshot.clone(), patch: Some(patch), addresses: self.addresses.clone() })
     }
@@ -170,7 +171,18 @@ impl Machine {
 
     /// A layer that starts where this machine stands.
     pub(super) fn snapshot(&self) -> Result<Layer, Stop> {
-        let snapshot = Snapshot::of(&self.role.installation.engine, self.instance.memory(), STACK_TOP)?;
+        self.snapshot_until(self.instance.memory().len())
+    }
+
+    /// The same without the zeros at the end, which is quicker to take and to restore, but slower to read through.
+    pub(super) fn trimmed_snapshot(&self) -> Result<Layer, Stop> {
+        const BLOCK: usize = 4096;
+        let last = self.instance.memory().chunks(BLOCK).rposition(|block| block != [0; BLOCK]);
+        self.snapshot_until(last.map_or(0, |last| (last + 1) * BLOCK))
+    }
+
+    fn snapshot_until(&self, end: usize) -> Result<Layer, Stop> {
+        let snapshot = Snapshot::of(&self.role.installation.engine, self.instance.memory(), STACK_TOP as usize..end)?;
         Ok(Layer { snapshot, patch: None, addresses: self.addresses.clone() })
     }
 }

@@ -238,7 +238,7 @@ impl Script {
         let call = machine.process().call.clone();
         if !call.has_failed() && self.hot.is_due(wasted, machine.state().len()) {
             self.installation.shelf.put(&self.hot, || {
-                if self.hot.layer().is_some() { machine.snapshot() } else { machine.patch_on(&self.layer) }.ok()
+                if self.hot.layer().is_some() { machine.trimmed_snapshot() } else { machine.patch_on(&self.layer) }.ok()
             });
             machine.discard_pages();
             // That was our work, not the grader's.

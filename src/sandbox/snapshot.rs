@@ -1,6 +1,7 @@
 //! A [`Snapshot`] is a module that only defines a memory and its contents. Code that imports its memory runs
 //! on any snapshot, copy-on-write, without being compiled again.
 
+use std::ops::Range;
 use std::path::Path;
 
 use wasm_encoder::{ConstExpr, Encode, ExportKind, ExportSection, MemorySection, MemoryType, SectionId};
@@ -47,8 +48,8 @@ impl Patch {
 }
 
 impl Snapshot {
-    /// Keeps `memory` from `start` on. What lies before reads as zeros.
-    pub(crate) fn of(engine: &Engine, memory: &[u8], start: u32) -> Result<Self, Stop> {
+    /// Keeps this part of `memory`. The rest reads as zeros.
+    pub(crate) fn of(engine: &Engine, memory: &[u8], kept: Range<usize>) -> Result<Self, Stop> {
         let mut memories = MemorySection::new();
         let minimum = (memory.len() / PAGE) as u64;
         memories.memory(MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None });
@@ -56,7 +57,8 @@ impl Snapshot {
         module.section(&memories).section(ExportSection::new().export("memory", ExportKind::Memory, 0));
 
         // The data section is written in place, since `DataSection` would copy the memory twice more.
-        let data = memory.get(start as usize..).unwrap_or_default();
+        let start = u32::try_from(kept.start).map_err(Stop::internal)?;
+        let data = memory.get(kept).unwrap_or_default();
         let mut header = vec![1, 0];
         ConstExpr::i32_const(start.cast_signed()).encode(&mut header);
         data.len().encode(&mut header);
