@@ -53,8 +53,9 @@ def main() -> None:
         one_row, each, scores = time_gradebox(args.gradebox, grader)
         cells = [grader.stem, f"{one_row * 1e3:.0f}", f"{each * 1e6:,.0f}"]
         for peer, python in chosen.items():
-            theirs = peers.measure(peer, grader.read_text(), list(rows.make(1000)), scores, python)
-            cells.append("cannot run it" if theirs is None else f"{theirs * 1e6:,.0f} ({theirs / each:.1f}x)")
+            source = grader.read_text() if grader.suffix == ".py" else None
+            theirs = source and peers.measure(peer, source, list(rows.make(1000)), scores, python)
+            cells.append(f"{theirs * 1e6:,.0f} ({theirs / each:.1f}x)" if theirs else "cannot run it")
         print("|", " | ".join(cells), "|", flush=True)
 
 

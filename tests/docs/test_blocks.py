@@ -27,7 +27,7 @@ CASES = Path(__file__).with_name("cases.jsonl")
 
 # A pattern for a shell command, or for a line of a block in another language: why not, and what covers it.
 NOT_RUN = {
-    r"^cargo (install|test --release)": "a full rebuild; .ci/run builds and tests the same crate",
+    r"^cargo (install|(run|test) --release)": "a full rebuild; .ci/run builds the same crate and runs its examples",
     r"^rustup ": "it changes the machine; .ci/wasm installs the same target",
     r"^docker ": "it needs a Docker engine; tests/it/serve covers the server, and nothing covers the image",
     r"^gradebox runtime clean": "it would empty the cache that all tests share; tests/it/runtime.rs covers it",
