@@ -34,10 +34,6 @@ fn render(template: &str, row: &Row) -> Result<Option<String>, String> {
 
 fn check_template(template: &str, row: &Row) {
     let once = render(template, row);
-    // This depends on the whole template, so it need not hold for two of them.
-    if once.as_ref().is_err_and(|refusal| refusal.contains("would be taken as plain text")) {
-        return assert!(template.contains("item") || template.contains("sample"), "{once:?}");
-    }
     if !template.contains("{{") {
         assert_eq!(once, Ok(Some(template.to_owned())));
     }
