@@ -28,7 +28,7 @@ from serve import RUN, serving
 class Size(NamedTuple):
     bytes: int
     distinct_rows: int
-    most_rows: int
+    rows: int
 
 
 SIZES = {"1 kB": Size(1000, 1000, 100_000), "1 MB": Size(1_000_000, 4, 400)}
@@ -123,15 +123,14 @@ def measure(args: argparse.Namespace, port: int, case: Case, size: Size) -> list
     command = CommandLine(args.gradebox, case.config, rows)
     fronts = (command, Http(port, case.config, rows), Python(case.config, rows))
     singles = [median_of(front.one) for front in fronts]
-    count = min(size.most_rows, max(size.distinct_rows, int(args.seconds / singles[-1])))
-    runs = [front.many(count) for front in fronts]
-    if not all(len(scores) == count and scores == runs[0][1] for _, scores in runs):
+    runs = [front.many(size.rows) for front in fronts]
+    if not all(len(scores) == size.rows and scores == runs[0][1] for _, scores in runs):
         sys.exit("the interfaces' scores differ")
-    each = [took / count for took, _ in runs]
+    each = [took / size.rows for took, _ in runs]
     theirs = peers.measure(case.peer, case.source, command.lines, runs[0][1])
     assert theirs, f"{case.peer} failed"
     peer = f"{case.peer} {shown(theirs)} ({theirs / each[0]:.1f}x)"
-    return [*map(shown, singles), f"{count:,}", *map(shown, each), peer]
+    return [*map(shown, singles), *map(shown, each), peer]
 
 
 @contextlib.contextmanager
@@ -151,15 +150,14 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=list(CASES), help="names from cases.py")
     parser.add_argument("--wasm", type=Path, help="the module built from examples/wasm/rust, for the wasm case")
     parser.add_argument("--size", action="append", choices=SIZES)
-    parser.add_argument("--seconds", type=float, default=10, help="slow cases get fewer rows, to take about this long")
     args = parser.parse_args()
     if "wasm" in args.cases:
         if not args.wasm:
             parser.error("the wasm case needs --wasm")
         CASES["wasm"].config["base64"] = base64.b64encode(args.wasm.read_bytes()).decode()
 
-    print("| Grader | Row | One: command | HTTP | Python | Rows | Each: command | HTTP | Python | Peer |")
-    print("|---|---|" + "---:|" * 7 + "---|")
+    print("| Grader | Row | One: command | HTTP | Python | Each: command | HTTP | Python | Peer |")
+    print("|---|---|" + "---:|" * 6 + "---|")
     *others, own = sorted(os.sched_getaffinity(0))
     os.sched_setaffinity(0, others or [own])
     with model_server():
